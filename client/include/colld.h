@@ -1,0 +1,207 @@
+/* libcolld-client: collective operations through this node's colld daemon.
+ *
+ * All ranks of a group make the same collective calls in the same order. With `request` NULL a call
+ * blocks. Otherwise it returns at once, runs with no further call, and its buffers belong to colld
+ * until the request is complete. Arrays of counts and displacements are copied during the call.
+ * Counts and displacements are in elements. Buffers are host memory of any kind, and are fastest
+ * when they come from colld_alloc. Any thread may call any function. */
+#ifndef COLLD_H
+#define COLLD_H
+
+#include "colld_types.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+typedef struct colld_group colld_group;
+typedef struct colld_request colld_request;
+
+/* Why the calling thread's last failed call failed, and what to do about it. */
+const char *colld_last_error(void);
+
+/* Jobs */
+
+/* A field left NULL or 0 takes its default. */
+typedef struct colld_identity {
+    const char *job;       /* Unique among this user's running jobs. */
+    int rank;              /* 0 to size - 1 */
+    int size;              /* The number of ranks. */
+    const char *root;      /* "host[:port]" of one daemon, the same on all ranks. Default: here. */
+    const char *socket;    /* Default: $COLLD_SOCKET, or /run/colld/colld.sock. */
+    const char *algorithm; /* Overrides the table. Default: $COLLD_ALGORITHM. */
+    int timeout_ms;        /* For all ranks to join. Default: $COLLD_JOIN_TIMEOUT s, or 5 min. */
+} colld_identity;
+
+/* Returns when all ranks have joined. With `identity` NULL, reads COLLD_JOB, COLLD_RANK, COLLD_SIZE
+ * and COLLD_ROOT. */
+colld_status colld_join(const colld_identity *identity, colld_group **world);
+
+/* Completes what is outstanding, then frees the job's groups. It does not wait for other ranks to
+ * leave. */
+colld_status colld_leave(colld_group *world);
+
+/* Writes what other nodes can use as `root` to reach the daemon at `socket` (NULL: the default).
+ * The text is empty if that daemon has no key and so serves only its own node. */
+enum { COLLD_ADDRESS_BYTES = 64 };
+colld_status colld_daemon_address(const char *socket, char address[COLLD_ADDRESS_BYTES]);
+
+/* Has a thread that is blocked in one of this job's calls run `hook` about every millisecond, to
+ * keep another library moving. The hook must not call colld. NULL removes it. */
+colld_status colld_set_idle_hook(colld_group *world, void (*hook)(void *context), void *context);
+
+/* Groups */
+
+/* Both return -1 for NULL. */
+int colld_rank(const colld_group *group);
+int colld_size(const colld_group *group);
+
+/* Ranks that give the same color form a group, ordered by key and then by rank. A negative color
+ * gets NULL. All ranks of `parent` call it. */
+colld_status colld_group_split(colld_group *parent, int color, int key, colld_group **group);
+
+/* All ranks of `parent` call it. It waits for none of them. */
+colld_status colld_group_duplicate(colld_group *parent, colld_group **group);
+
+/* A group of the listed ranks of `parent`, in that order. Only they need call it, and it waits for
+ * none of them. A caller that is not listed gets NULL. */
+colld_status colld_group_from_ranks(colld_group *parent, const int *ranks, int count,
+                                    colld_group **group);
+
+/* Completes what is outstanding on the group, then frees it. */
+colld_status colld_group_free(colld_group *group);
+
+/* Memory */
+
+/* Memory that the daemon and the job's ranks on this node work on directly. It is aligned to 64
+ * bytes, serves every group of the job, and lasts until colld_free, even past colld_leave. A forked
+ * child does not inherit it. */
+colld_status colld_alloc(colld_group *group, size_t bytes, void **memory);
+
+/* NULL is accepted. Any other pointer that colld_alloc did not return is COLLD_ERR_INVALID. */
+colld_status colld_free(void *memory);
+
+/* Operations of the user's own */
+
+/* One operand is `operand_bytes` long, or one element of the call's type if that is 0. A buffer is
+ * cut only between operands. Operands keep their rank order unless `commutative`. */
+colld_status colld_op_create(colld_reduce_fn *function, void *context, size_t operand_bytes,
+                             bool commutative, colld_op *op);
+
+/* Requests that use the operation are not affected. */
+colld_status colld_op_free(colld_op op);
+
+/* Collectives
+ *
+ * Buffers must not overlap, except that `in == out` asks for MPI's in-place form: `out` then holds
+ * the input as well, and arguments that describe only `in` are ignored. At the root of a scatter
+ * it leaves the root's block where it is. Arguments that MPI reads only at the root are ignored
+ * elsewhere. Where a buffer has a block for each rank, `count` is the size of one block. */
+
+colld_status colld_barrier(colld_group *group, colld_request **request);
+
+colld_status colld_bcast(colld_group *group, void *buffer, size_t count, colld_type type, int root,
+                         colld_request **request);
+
+colld_status colld_reduce(colld_group *group, const void *in, void *out, size_t count,
+                          colld_type type, colld_op op, int root, colld_request **request);
+
+colld_status colld_allreduce(colld_group *group, const void *in, void *out, size_t count,
+                             colld_type type, colld_op op, colld_request **request);
+
+colld_status colld_gather(colld_group *group, const void *in, void *out, size_t count,
+                          colld_type type, int root, colld_request **request);
+
+colld_status colld_gatherv(colld_group *group, const void *in, size_t in_count, void *out,
+                           const size_t *out_counts, const size_t *out_displacements,
+                           colld_type type, int root, colld_request **request);
+
+colld_status colld_scatter(colld_group *group, const void *in, void *out, size_t count,
+                           colld_type type, int root, colld_request **request);
+
+colld_status colld_scatterv(colld_group *group, const void *in, const size_t *in_counts,
+                            const size_t *in_displacements, void *out, size_t out_count,
+                            colld_type type, int root, colld_request **request);
+
+colld_status colld_allgather(colld_group *group, const void *in, void *out, size_t count,
+                             colld_type type, colld_request **request);
+
+/* `in` holds counts[rank] elements. */
+colld_status colld_allgatherv(colld_group *group, const void *in, void *out, const size_t *counts,
+                              const size_t *displacements, colld_type type,
+                              colld_request **request);
+
+colld_status colld_alltoall(colld_group *group, const void *in, void *out, size_t count,
+                            colld_type type, colld_request **request);
+
+colld_status colld_alltoallv(colld_group *group, const void *in, const size_t *in_counts,
+                             const size_t *in_displacements, void *out, const size_t *out_counts,
+                             const size_t *out_displacements, colld_type type,
+                             colld_request **request);
+
+/* Each block has its own type, and its offset is in bytes. */
+colld_status colld_alltoallw(colld_group *group, const void *in, const size_t *in_counts,
+                             const size_t *in_offsets, const colld_type *in_types, void *out,
+                             const size_t *out_counts, const size_t *out_offsets,
+                             const colld_type *out_types, colld_request **request);
+
+/* `in` holds the blocks back to back, and rank r gets counts[r] elements at the start of `out`. */
+colld_status colld_reduce_scatter(colld_group *group, const void *in, void *out,
+                                  const size_t *counts, colld_type type, colld_op op,
+                                  colld_request **request);
+
+colld_status colld_reduce_scatter_block(colld_group *group, const void *in, void *out, size_t count,
+                                        colld_type type, colld_op op, colld_request **request);
+
+/* COLLD_AVERAGE divides by the number of ranks that the result covers. */
+colld_status colld_scan(colld_group *group, const void *in, void *out, size_t count,
+                        colld_type type, colld_op op, colld_request **request);
+
+/* Rank 0's output is left untouched. */
+colld_status colld_exscan(colld_group *group, const void *in, void *out, size_t count,
+                          colld_type type, colld_op op, colld_request **request);
+
+/* Requests
+ *
+ * A call that reports a request as complete returns its status and frees it, unless it is
+ * persistent. NULL and a persistent request that is not running count as complete. */
+
+colld_status colld_wait(colld_request *request);
+colld_status colld_test(colld_request *request, bool *complete);
+
+/* Sets the entries that it frees to NULL. Returns the first failure, after all are complete. */
+colld_status colld_wait_all(colld_request **requests, size_t count);
+
+/* Completes one running request and gives its index, or `count` if none is running. Sets the entry
+ * to NULL if it frees it. The requests must belong to one job. */
+colld_status colld_wait_any(colld_request **requests, size_t count, size_t *index);
+
+/* A descriptor for poll that is readable while one of the job's requests has finished and has not
+ * yet been reported as complete. Do not read or close it. */
+colld_status colld_completion_fd(colld_group *group, int *fd);
+
+/* Persistent requests
+ *
+ * A nonblocking call on colld_persistent(group) checks and records its arguments, and starts
+ * nothing. Each colld_start then runs it on what the buffers hold at that time:
+ *
+ *     colld_allreduce(colld_persistent(world), in, out, count, type, op, &request);
+ *     colld_start(request);
+ *     colld_wait(request);
+ */
+colld_group *colld_persistent(colld_group *group);
+colld_status colld_start(colld_request *request);
+
+/* Frees a request of any kind, after waiting for it if it is running. */
+colld_status colld_request_free(colld_request *request);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif

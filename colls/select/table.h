@@ -1,0 +1,21 @@
+/* A threshold table: rules that choose an algorithm. docs/tables.md gives the file format. */
+#pragma once
+
+#include "proto/error.h"
+
+struct table;
+
+/* All return NULL with `error` set. An error in the text names the file, the line and the cause. */
+struct table *table_load(const char *path, struct error *error);
+struct table *table_parse(const char *name, const char *text, size_t bytes, struct error *error);
+struct table *table_default(struct error *error);
+
+void table_destroy(struct table *table);
+
+/* The path that it was loaded from, or "built-in". */
+const char *table_name(const struct table *table);
+
+/* The text that it was parsed from, which is also how it travels between daemons. */
+const char *table_text(const struct table *table, size_t *bytes);
+
+enum { MAX_TABLE_BYTES = 16 << 20 };

@@ -1,0 +1,121 @@
+#include "proto/attach.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+union file_control {
+    struct cmsghdr header;
+    char space[CMSG_SPACE(MAX_ATTACH_FILES * sizeof(int))];
+};
+
+int attach_connect(const char *path, struct error *error) {
+    if (!path)
+        path = getenv("COLLD_SOCKET");
+    if (!path || !path[0])
+        path = DEFAULT_SOCKET;
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    if (strlen(path) >= sizeof address.sun_path) {
+        error_set(error, COLLD_ERR_INVALID, "a socket path has at most %zu bytes; shorten %s",
+                  sizeof address.sun_path - 1, path);
+        return -1;
+    }
+    memcpy(address.sun_path, path, strlen(path));
+
+    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    if (fd >= 0 && TEMP_FAILURE_RETRY(connect(fd, (void *)&address, sizeof address)) == 0)
+        return fd;
+    error_set(error, fd < 0 ? COLLD_ERR_RESOURCE : COLLD_ERR_NO_DAEMON,
+              "no daemon answers at %s (%s); start colld on this node, set COLLD_SOCKET to its "
+              "socket, or use colldctl run",
+              path, strerror(errno));
+    if (fd >= 0)
+        close(fd);
+    return -1;
+}
+
+ssize_t attach_send(int socket, const void *message, size_t bytes,
+                    const struct attach_files *files) {
+    struct iovec body = {(void *)message, bytes};
+    struct msghdr header = {.msg_iov = &body, .msg_iovlen = 1};
+    union file_control control = {.space = {0}};
+    if (files && files->count > 0) {
+        size_t file_bytes = (size_t)files->count * sizeof(int);
+        control.header.cmsg_level = SOL_SOCKET;
+        control.header.cmsg_type = SCM_RIGHTS;
+        control.header.cmsg_len = CMSG_LEN(file_bytes);
+        memcpy(CMSG_DATA(&control.header), files->fds, file_bytes);
+        header.msg_control = &control;
+        header.msg_controllen = CMSG_SPACE(file_bytes);
+    }
+    return TEMP_FAILURE_RETRY(sendmsg(socket, &header, MSG_NOSIGNAL));
+}
+
+ssize_t attach_receive(int socket, void *message, size_t bytes, struct attach_files *files) {
+    struct iovec body = {message, bytes};
+    union file_control control;
+    struct msghdr header = {.msg_iov = &body,
+                            .msg_iovlen = 1,
+                            .msg_control = &control,
+                            .msg_controllen = sizeof control};
+    files->count = 0;
+    ssize_t got = TEMP_FAILURE_RETRY(recvmsg(socket, &header, MSG_CMSG_CLOEXEC));
+    if (got < 0)
+        return got;
+
+    struct cmsghdr *rights = CMSG_FIRSTHDR(&header);
+    if (rights && rights->cmsg_level == SOL_SOCKET && rights->cmsg_type == SCM_RIGHTS) {
+        files->count = (int)((rights->cmsg_len - CMSG_LEN(0)) / sizeof(int));
+        memcpy(files->fds, CMSG_DATA(rights), (size_t)files->count * sizeof(int));
+    }
+    if (header.msg_flags & MSG_CTRUNC) {
+        attach_files_close(files);
+        errno = EMFILE;
+        return -1;
+    }
+    return got;
+}
+
+void attach_files_close(struct attach_files *files) {
+    while (files->count > 0)
+        close(files->fds[--files->count]);
+}
+
+static colld_status read_reply(int socket, struct error *result, struct attach_files *files) {
+    struct attach_reply reply;
+    ssize_t got = attach_receive(socket, &reply, sizeof reply, files);
+    if (got < 0 && errno == EMFILE)
+        return error_set(result, COLLD_ERR_RESOURCE, "out of file descriptors; raise ulimit -n");
+    if (got < (ssize_t)sizeof reply.version)
+        return error_set(result, COLLD_ERR_NO_DAEMON,
+                         "this node's daemon has stopped; restart colld, then the job");
+    if (reply.version != PROTOCOL_VERSION || got != sizeof reply)
+        return error_set(result, COLLD_ERR_REFUSED,
+                         "the daemon speaks protocol %u and this program %d; use the client "
+                         "library that was installed with the daemon",
+                         reply.version, PROTOCOL_VERSION);
+    *result = reply.result;
+    text_make_printable(result->text, sizeof result->text);
+    return result->status;
+}
+
+colld_status attach_call(int socket, struct attach_request *request, int file, struct error *result,
+                         struct attach_files *files) {
+    struct attach_files sent = {.count = file >= 0, .fds = {file}};
+    struct attach_files received = {0};
+    request->version = PROTOCOL_VERSION;
+    /* A daemon that has closed the socket may have left its reason there. */
+    if (attach_send(socket, request, sizeof *request, &sent) < 0 && errno != EPIPE &&
+        errno != ECONNRESET)
+        return error_set(result, COLLD_ERR_RESOURCE, "cannot write to this node's daemon (%s)",
+                         strerror(errno));
+
+    if (read_reply(socket, result, &received) != COLLD_OK || !files)
+        attach_files_close(&received);
+    if (files)
+        *files = received;
+    return result->status;
+}

@@ -1,0 +1,66 @@
+/* The messages between a process and its node's daemon, over a SOCK_SEQPACKET Unix socket. Each
+ * request gets one reply. What is too large for a message travels as a memfd. */
+#pragma once
+
+#include "proto/error.h"
+
+enum attach_kind {
+    ATTACH_ADDRESS = 1, /* The reply's text is the daemon's "address:port", or empty. */
+    ATTACH_STATUS,      /* The reply brings a file of JSON. */
+    ATTACH_JOIN,        /* The reply brings the world's charter and board, then the job's files. */
+    ATTACH_GROUP_OPEN,  /* Brings a file of world ranks. The reply brings a charter and a board. */
+    ATTACH_GROUP_CLOSE,
+    ATTACH_LEAVE,
+    ATTACH_GROUP_FAIL, /* This rank has found a mismatch, which the others must hear of. */
+};
+
+/* The order of the descriptors in a reply. One eventfd for each lane comes last. */
+enum { FILE_CHARTER, FILE_BOARD, FILE_HALL, FILE_HEAP, FILE_FIRST_LANE };
+enum { MAX_ATTACH_FILES = FILE_FIRST_LANE + MAX_LANES };
+
+struct attach_join {
+    char job[JOB_NAME_BYTES];
+    char algorithm[ALGORITHM_TEXT_BYTES];
+    uint32_t rank;
+    uint32_t size;
+    uint32_t root_address; /* IPv4, in network order. */
+    uint32_t root_port;    /* 0: this daemon is the root. */
+    uint32_t timeout_ms;
+};
+
+/* Both begin with the version, in every version. */
+struct attach_request {
+    uint32_t version;
+    uint32_t kind;
+    uint64_t group;
+    uint64_t operation; /* For ATTACH_GROUP_FAIL, the first that fails. */
+    union {
+        struct attach_join join;
+        struct error failure;
+    };
+};
+
+struct attach_reply {
+    uint32_t version;
+    struct error result;
+};
+
+struct attach_files {
+    int count;
+    int fds[MAX_ATTACH_FILES];
+};
+
+/* `path` NULL means $COLLD_SOCKET or the default. Returns the socket, or -1 with `error` set. */
+int attach_connect(const char *path, struct error *error);
+
+/* Sends `request`, with the descriptor `file` unless that is -1, and waits for the reply. The
+ * reply's status and text go to `result`. The caller closes `files`, which may be NULL. */
+colld_status attach_call(int socket, struct attach_request *request, int file, struct error *result,
+                         struct attach_files *files);
+
+/* One message each way, for the daemon's side too. They return as sendmsg and recvmsg do. */
+ssize_t attach_send(int socket, const void *message, size_t bytes,
+                    const struct attach_files *files);
+ssize_t attach_receive(int socket, void *message, size_t bytes, struct attach_files *files);
+
+void attach_files_close(struct attach_files *files);
