@@ -1,0 +1,74 @@
+#include "tools/colldctl/cli.h"
+
+#include "proto/error.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static char program[64] = "colldctl";
+
+void cli_set_command(const char *name) {
+    snprintf(program, sizeof program, "colldctl %s", name);
+}
+
+static PRINTF_LIKE(1, 0) void print_message(const char *format, va_list arguments) {
+    char text[4096];
+    vsnprintf(text, sizeof text, format, arguments);
+    text_make_printable(text, sizeof text);
+    fprintf(stderr, "%s: %s\n", program, text);
+}
+
+int cli_fail(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_message(format, arguments);
+    va_end(arguments);
+    return EXIT_FAILURE;
+}
+
+int cli_usage_error(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_message(format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "Try '%s --help'.\n", program);
+    return EXIT_USAGE;
+}
+
+int cli_next_option(int argc, char **argv, const char *letters, const struct option *options) {
+    /* A colon, after any plus, silences getopt and has it tell the two kinds of mistake apart. */
+    int plus = letters[0] == '+';
+    char quiet_letters[64];
+    snprintf(quiet_letters, sizeof quiet_letters, "%.*s:%s", plus, letters, letters + plus);
+
+    int option = getopt_long(argc, argv, quiet_letters, options, NULL);
+    const char *word = argv[optind - 1];
+    if (option == ':')
+        exit(cli_usage_error("%s needs a value", word));
+    if (option == '?' && strncmp(word, "--", 2) != 0)
+        exit(cli_usage_error("unknown option -%c", optopt));
+    if (option == '?')
+        exit(cli_usage_error("unknown option %s", word));
+    return option;
+}
+
+long cli_number(const char *option, const char *text, long lowest, long highest) {
+    char *end;
+    errno = 0;
+    long value = strtol(text, &end, 10);
+    if (errno || end == text || *end || value < lowest || value > highest)
+        exit(cli_usage_error("%s takes a whole number from %ld to %ld, not \"%s\"", option, lowest,
+                             highest, text));
+    return value;
+}
+
+int cli_print_json(json_t *value) {
+    if (!value)
+        return cli_fail("out of memory");
+    json_dumpf(value, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    putchar('\n');
+    json_decref(value);
+    return EXIT_SUCCESS;
+}

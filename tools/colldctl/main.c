@@ -1,0 +1,57 @@
+/* colldctl: finds the command and runs it. */
+#include "proto/limits.h"
+#include "tools/colldctl/cli.h"
+#include "tools/colldctl/commands.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} commands[] = {
+    {"status", command_status, "Show this node's jobs, peers and counters"},
+};
+
+static void print_help(FILE *stream) {
+    fputs("Usage: colldctl COMMAND [OPTIONS]\n"
+          "Runs and inspects jobs on colld, the collective offload daemon.\n\n",
+          stream);
+    for (size_t i = 0; i < ARRAY_LEN(commands); i++)
+        fprintf(stream, "  %-12s%s\n", commands[i].name, commands[i].summary);
+    fputs("\n  --help      Show this text, or after a command, that command's options\n"
+          "  --version   Show the version\n\n"
+          "Example: colldctl run -n 4 --nodes 2 -- ./solver\n",
+          stream);
+}
+
+static int dispatch(int argc, char **argv) {
+    if (strcmp(argv[0], "--help") == 0 || strcmp(argv[0], "-h") == 0) {
+        print_help(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (strcmp(argv[0], "--version") == 0) {
+        puts("colldctl " COLLD_VERSION);
+        return EXIT_SUCCESS;
+    }
+    for (size_t i = 0; i < ARRAY_LEN(commands); i++) {
+        if (strcmp(argv[0], commands[i].name) == 0) {
+            cli_set_command(commands[i].name);
+            return commands[i].run(argc, argv);
+        }
+    }
+    return cli_usage_error("unknown command \"%s\"", argv[0]);
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_USAGE;
+    }
+    int status = dispatch(argc - 1, argv + 1);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return cli_fail("cannot write the output (%s)", strerror(errno));
+    return status;
+}
