@@ -4,7 +4,10 @@ cc_binary(
         "**/*.c",
         "**/*.h",
     ]),
-    linkopts = ["-ljansson"],
+    linkopts = [
+        "-ljansson",
+        "-lsodium",
+    ],
     visibility = ["//:tools_and_tests"],
     deps = [
         "//proto",

@@ -13,17 +13,26 @@ void cli_set_command(const char *name) {
     snprintf(program, sizeof program, "colldctl %s", name);
 }
 
-static PRINTF_LIKE(1, 0) void print_message(const char *format, va_list arguments) {
+/* With `speaker` NULL, the line has no prefix. */
+static PRINTF_LIKE(3, 0) void print_line(FILE *stream, const char *speaker, const char *format,
+                                         va_list arguments) {
     char text[4096];
     vsnprintf(text, sizeof text, format, arguments);
     text_make_printable(text, sizeof text);
-    fprintf(stderr, "%s: %s\n", program, text);
+    fprintf(stream, "%s%s%s\n", speaker ? speaker : "", speaker ? ": " : "", text);
+}
+
+void cli_print_line(FILE *stream, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_line(stream, NULL, format, arguments);
+    va_end(arguments);
 }
 
 int cli_fail(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    print_message(format, arguments);
+    print_line(stderr, program, format, arguments);
     va_end(arguments);
     return EXIT_FAILURE;
 }
@@ -31,7 +40,7 @@ int cli_fail(const char *format, ...) {
 int cli_usage_error(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    print_message(format, arguments);
+    print_line(stderr, program, format, arguments);
     va_end(arguments);
     fprintf(stderr, "Try '%s --help'.\n", program);
     return EXIT_USAGE;

@@ -6,12 +6,16 @@
 
 #include <getopt.h>
 #include <jansson.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { EXIT_USAGE = 2 }; /* Beside EXIT_SUCCESS and EXIT_FAILURE. */
 
 /* Names the running command in later messages. */
 void cli_set_command(const char *name);
+
+/* Prints one line, adding the newline. */
+void cli_print_line(FILE *stream, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Both print a line on stderr. They return EXIT_FAILURE and EXIT_USAGE. */
 int cli_fail(const char *format, ...) PRINTF_LIKE(1, 2);

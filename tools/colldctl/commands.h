@@ -1,4 +1,5 @@
 /* colldctl's commands. argv[0] is the command's name, and the result is the exit status. */
 #pragma once
 
+int command_run(int argc, char **argv);
 int command_status(int argc, char **argv);

@@ -12,6 +12,7 @@ static const struct command {
     int (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
+    {"run", command_run, "Run a job on this machine"},
     {"status", command_status, "Show this node's jobs, peers and counters"},
 };
 
