@@ -8,10 +8,9 @@
  *   bcast           any number    all, at the root               all
  *   reduce          any number    all                            all, at the root
  *   allreduce       any number    all                            all
- *   scan            any number    all                            all, if r > 0: the exclusive prefix
- *   gather          P             block r                        all, at the root
- *   allgather       P             block r                        all
- *   scatter         P             all, at the root               block r
+ *   scan            any number    all                            all, if r > 0: the exclusive
+ * prefix gather          P             block r                        all, at the root allgather P
+ * block r                        all scatter         P             all, at the root block r
  *   reduce_scatter  P             all                            block r
  *   alltoall        P             none: see SPACE_OUTGOING       block j came from j
  *
@@ -70,6 +69,11 @@ struct plan {
     int *first_writer; /* For each work block, the first step that writes it, or step_count. */
     int receive_count;
     int *receives; /* The receiving steps, sorted by peer and ordinal. */
+
+    enum family family;
+    int rank;
+    int participants;
+    int *edges; /* The storage of every step's dependents. */
 };
 
 /* Who a plan is for. */
@@ -93,3 +97,51 @@ int plan_find_receive(const struct plan *plan, int peer, int ordinal);
 static inline bool plan_reads_input(const struct plan *plan, int step, int block) {
     return step <= plan->first_writer[block];
 }
+
+static inline bool step_has_from(const struct step *step) {
+    return step->kind != STEP_RECV && step->kind != STEP_RECV_REDUCE;
+}
+
+static inline bool step_has_to(const struct step *step) {
+    return step->kind != STEP_SEND;
+}
+
+static inline bool step_has_peer(const struct step *step) {
+    return step->kind != STEP_COPY && step->kind != STEP_REDUCE;
+}
+
+static inline bool step_reduces(const struct step *step) {
+    return step->kind == STEP_RECV_REDUCE || step->kind == STEP_REDUCE;
+}
+
+/* Whether the family's work area has one block for each participant. */
+bool family_has_block_per_rank(enum family family);
+bool family_has_root(enum family family);
+
+bool plan_has_run(const struct plan *plan, struct run run);
+
+/* The index, within its space, of a run's i-th block. */
+static inline int plan_run_block(const struct plan *plan, struct run run, int i) {
+    int block = run.first + i;
+    bool wraps = run.space != SPACE_SCRATCH && block >= plan->work_blocks;
+    return wraps ? block - plan->work_blocks : block;
+}
+
+/* Slots number the blocks of all three spaces together, work blocks first. */
+static inline int plan_slot_count(const struct plan *plan) {
+    return 2 * plan->work_blocks + plan->scratch_blocks;
+}
+
+static inline int plan_run_slot(const struct plan *plan, struct run run, int i) {
+    return (int)run.space * plan->work_blocks + plan_run_block(plan, run, i);
+}
+
+/* The shape of a run's i-th block. Outside an alltoall, its source is 0. */
+struct block_shape plan_run_shape(const struct plan *plan, struct run run, int i);
+
+/* Whether two runs, of the same plan or of two participants' plans, agree block by block. */
+bool plan_shapes_match(const struct plan *plan, struct run run, const struct plan *other_plan,
+                       struct run other);
+
+/* What is wrong with a step, taken alone, or NULL. */
+const char *plan_check_step(const struct plan *plan, const struct step *step);

@@ -1,0 +1,7 @@
+/* In round i, swaps blocks with rank r XOR i. */
+#include "colls/algorithms/algorithms.h"
+
+void allgather_pairwise_xor(struct builder *b, struct team t) {
+    for (int i = 1; i < t.size; i++)
+        phase_swap_round(b, t.rank ^ i, work(t.rank, 1));
+}

@@ -1,0 +1,8 @@
+/* Each half of the vector goes up and down its own binary tree. */
+#include "colls/algorithms/algorithms.h"
+
+void allreduce_double_binary_tree(struct builder *b, struct team t) {
+    plan_split(b, DOUBLE_TREE_BLOCKS);
+    phase_double_tree_reduce(b, t);
+    phase_double_tree_bcast(b, t);
+}
