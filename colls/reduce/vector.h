@@ -21,7 +21,7 @@
 
 /* For functions whose sizes and function pointers must become constants in their callers. */
 #define SPECIALISED static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 8")
+#define UNROLLED _Pragma("GCC unroll 4")
 
 /* Casts between these keep the bits and cost nothing. */
 typedef uint8_t vector __attribute__((vector_size(VECTOR_BYTES)));
@@ -79,35 +79,36 @@ static inline void stream_fence(void) {
 /* Defines `type_load`, `type_store` and `type_stream`. `bytes` is the size of the type, or at most
  * a word, and a load leaves the other lanes zero. Values go by way of words and pieces because a
  * memcpy of part of a register would take it through the stack. */
-#define MEMORY_ACCESS(type, words)                                               \
-    SPECIALISED type type##_load(const char *from, size_t bytes) {               \
-        if (bytes <= WORD_BYTES) {                                               \
-            uint64_t word = 0;                                                   \
-            memcpy(&word, from, bytes);                                          \
-            return (type)(words){word};                                          \
-        }                                                                        \
-        type value;                                                              \
-        memcpy(&value, from, sizeof value);                                      \
-        return value;                                                            \
-    }                                                                            \
-                                                                                 \
-    SPECIALISED void type##_store(char *to, type value, size_t bytes) {          \
-        uint64_t word = ((words)value)[0];                                       \
-        if (bytes <= WORD_BYTES)                                                 \
-            memcpy(to, &word, bytes);                                            \
-        else                                                                     \
-            memcpy(to, &value, sizeof value);                                    \
-    }                                                                            \
-                                                                                 \
-    SPECIALISED void type##_stream(char *to, type value) {                       \
-        union {                                                                  \
-            type whole;                                                          \
-            stream_piece pieces[VECTOR_BYTES / STREAM_BYTES];                    \
-        } parts = {value};                                                       \
-        if (sizeof value == WORD_BYTES)                                          \
-            word_stream(to, ((words)value)[0]);                                  \
-        UNROLLED for (size_t i = 0; (i + 1) * STREAM_BYTES <= sizeof value; i++) \
-            piece_stream(to + i * STREAM_BYTES, parts.pieces[i]);                \
+#define MEMORY_ACCESS(type, words)                                      \
+    SPECIALISED type type##_load(const char *from, size_t bytes) {      \
+        if (bytes <= WORD_BYTES) {                                      \
+            uint64_t word = 0;                                          \
+            memcpy(&word, from, bytes);                                 \
+            return (type)(words){word};                                 \
+        }                                                               \
+        type value;                                                     \
+        memcpy(&value, from, sizeof value);                             \
+        return value;                                                   \
+    }                                                                   \
+                                                                        \
+    SPECIALISED void type##_store(char *to, type value, size_t bytes) { \
+        uint64_t word = ((words)value)[0];                              \
+        if (bytes <= WORD_BYTES)                                        \
+            memcpy(to, &word, bytes);                                   \
+        else                                                            \
+            memcpy(to, &value, sizeof value);                           \
+    }                                                                   \
+                                                                        \
+    SPECIALISED void type##_stream(char *to, type value) {              \
+        union {                                                         \
+            type whole;                                                 \
+            stream_piece pieces[VECTOR_BYTES / STREAM_BYTES];           \
+        } parts = {value};                                              \
+        if (sizeof value == WORD_BYTES)                                 \
+            word_stream(to, ((words)value)[0]);                         \
+        UNROLLED                                                        \
+        for (size_t i = 0; (i + 1) * STREAM_BYTES <= sizeof value; i++) \
+            piece_stream(to + i * STREAM_BYTES, parts.pieces[i]);       \
     }
 
 MEMORY_ACCESS(vector, u64_lanes)

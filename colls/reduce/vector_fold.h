@@ -25,8 +25,6 @@ struct step {
 /* Enough to hide the loops over operands. Eight spill registers and are no faster. */
 enum { BLOCK_VECTORS = 4 };
 
-#define FOR_EACH_VECTOR(v, step) UNROLLED for (size_t v = 0; v < (step).vectors; v++)
-
 SPECIALISED size_t widening(const struct recipe *recipe) {
     return recipe->widen ? 2 : 1;
 }
@@ -46,14 +44,16 @@ SPECIALISED void source_read(const struct recipe *recipe, struct operand source,
                              vector *values) {
     if (recipe->widen && source.form != FORM_PARTIAL) {
         const char *from = (const char *)source.data + step.offset;
-        FOR_EACH_VECTOR(v, step)
-        values[v] = recipe->widen(half_vector_load(from + v * step.bytes, step.bytes));
+        UNROLLED
+        for (size_t v = 0; v < step.vectors; v++)
+            values[v] = recipe->widen(half_vector_load(from + v * step.bytes, step.bytes));
         return;
     }
     step = step_widened(recipe, step);
     const char *from = (const char *)source.data + step.offset;
-    FOR_EACH_VECTOR(v, step)
-    values[v] = vector_load(from + v * step.bytes, step.bytes);
+    UNROLLED
+    for (size_t v = 0; v < step.vectors; v++)
+        values[v] = vector_load(from + v * step.bytes, step.bytes);
 }
 
 SPECIALISED void sources_combine(const struct recipe *recipe, const struct fold *fold,
@@ -65,29 +65,36 @@ SPECIALISED void sources_combine(const struct recipe *recipe, const struct fold 
     for (size_t s = 1; s < fold->source_count; s++) {
         vector next[BLOCK_VECTORS];
         source_read(recipe, fold->sources[s], step, next);
-        FOR_EACH_VECTOR(v, step)
-        totals[v] = recipe->combine(totals[v], next[v]);
+        UNROLLED
+        for (size_t v = 0; v < step.vectors; v++)
+            totals[v] = recipe->combine(totals[v], next[v]);
     }
-    if (recipe->canonical)
-        FOR_EACH_VECTOR(v, step)
-    totals[v] = recipe->canonical(totals[v]);
+    if (!recipe->canonical)
+        return;
+    UNROLLED
+    for (size_t v = 0; v < step.vectors; v++)
+        totals[v] = recipe->canonical(totals[v]);
 }
 
-/* Only whole blocks are streamed: part of a cache line costs more that way than through the cache.
- */
+/* Only blocks are streamed, as part of a cache line goes faster through the cache. */
 SPECIALISED bool target_streams(struct operand target, struct step step) {
     return step.vectors > 1 && target.form == FORM_STREAMED &&
            ((uintptr_t)target.data + step.offset) % STREAM_BYTES == 0;
 }
 
-#define TARGET_WRITE(type)                                                                      \
-    SPECIALISED void target_write_##type##s(struct operand target, struct step step,            \
-                                            const type *values) {                               \
-        char *to = (char *)target.data + step.offset;                                           \
-        if (target_streams(target, step))                                                       \
-            FOR_EACH_VECTOR(v, step)                                                            \
-        type##_stream(to + v * step.bytes, values[v]);                                          \
-        else FOR_EACH_VECTOR(v, step) type##_store(to + v * step.bytes, values[v], step.bytes); \
+#define TARGET_WRITE(type)                                                           \
+    SPECIALISED void target_write_##type##s(struct operand target, struct step step, \
+                                            const type *values) {                    \
+        char *to = (char *)target.data + step.offset;                                \
+        if (target_streams(target, step)) {                                          \
+            UNROLLED                                                                 \
+            for (size_t v = 0; v < step.vectors; v++)                                \
+                type##_stream(to + v * step.bytes, values[v]);                       \
+            return;                                                                  \
+        }                                                                            \
+        UNROLLED                                                                     \
+        for (size_t v = 0; v < step.vectors; v++)                                    \
+            type##_store(to + v * step.bytes, values[v], step.bytes);                \
     }
 
 TARGET_WRITE(vector)
@@ -97,7 +104,8 @@ SPECIALISED void targets_convert(const struct recipe *recipe, const struct fold 
                                  struct step step, const vector *totals) {
     vector results[BLOCK_VECTORS];
     half_vector halves[BLOCK_VECTORS];
-    FOR_EACH_VECTOR(v, step) {
+    UNROLLED
+    for (size_t v = 0; v < step.vectors; v++) {
         results[v] = recipe->divide ? recipe->divide(totals[v], fold->divisor) : totals[v];
         if (recipe->narrow)
             halves[v] = recipe->narrow(results[v]);

@@ -1,6 +1,7 @@
 /* A threshold table: rules that choose an algorithm. docs/tables.md gives the file format. */
 #pragma once
 
+#include "colls/select/rule.h"
 #include "proto/error.h"
 
 struct table;
@@ -18,4 +19,11 @@ const char *table_name(const struct table *table);
 /* The text that it was parsed from, which is also how it travels between daemons. */
 const char *table_text(const struct table *table, size_t *bytes);
 
+/* The rules in its text, and those of the built-in table, which are tried after them. */
+struct rules table_rules(const struct table *table);
+struct rules table_fallback_rules(const struct table *table);
+
 enum { MAX_TABLE_BYTES = 16 << 20 };
+
+#define TABLE_FORMAT "colld-table"
+enum { TABLE_VERSION = 1 };
