@@ -4,7 +4,10 @@ cc_library(
         "**/*.c",
         "phases/*.h",
     ]) + ["algorithms.h"],
-    hdrs = ["catalogue.h"],
+    hdrs = [
+        "catalogue.h",
+        "filter.h",
+    ],
     textual_hdrs = ["algorithms.def"],
     visibility = ["//:above_colls"],
     deps = [

@@ -123,7 +123,8 @@ bool algorithm_serves(int algorithm, struct situation situation) {
     unsigned unmet = (situation.ordered ? NEEDS_COMMUTATIVE : 0) |
                      (situation.sizes_private ? NEEDS_KNOWN_SIZES : 0) |
                      ((size & (size - 1)) != 0 ? NEEDS_POWER_OF_TWO : 0) |
-                     (size % 2 != 0 ? NEEDS_EVEN : 0) | (size > SMALL_TEAM ? NEEDS_SMALL_TEAM : 0);
+                     (size % 2 != 0 && size > 1 ? NEEDS_EVEN : 0) |
+                     (size > SMALL_TEAM ? NEEDS_SMALL_TEAM : 0);
     return (algorithm_info(algorithm)->needs & unmet) == 0;
 }
 

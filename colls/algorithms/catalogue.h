@@ -26,7 +26,7 @@ enum need {
     NEEDS_COMMUTATIVE = 1 << 0,
     NEEDS_KNOWN_SIZES = 1 << 1, /* It passes on the blocks of others. */
     NEEDS_POWER_OF_TWO = 1 << 2,
-    NEEDS_EVEN = 1 << 3,
+    NEEDS_EVEN = 1 << 3,       /* Or a single participant. */
     NEEDS_SMALL_TEAM = 1 << 4, /* Its scratch grows with the team: at most SMALL_TEAM. */
     NEEDS_END = 1 << 5,
 };

@@ -8,9 +8,10 @@
  *   bcast           any number    all, at the root               all
  *   reduce          any number    all                            all, at the root
  *   allreduce       any number    all                            all
- *   scan            any number    all                            all, if r > 0: the exclusive
- * prefix gather          P             block r                        all, at the root allgather P
- * block r                        all scatter         P             all, at the root block r
+ *   scan            any number    all                            all, if r > 0: exclusive prefix
+ *   gather          P             block r                        all, at the root
+ *   allgather       P             block r                        all
+ *   scatter         P             all, at the root               block r
  *   reduce_scatter  P             all                            block r
  *   alltoall        P             none: see SPACE_OUTGOING       block j came from j
  *

@@ -3,6 +3,9 @@
 #include "colls/algorithms/algorithms.h"
 
 void allgather_neighbor_exchange(struct builder *b, struct team t) {
+    if (t.size == 1)
+        return;
+
     int towards_mate = t.rank % 2 == 0 ? +1 : -1;
     int mate = ring_at(t, towards_mate);
     plan_send(b, mate, work(t.rank, 1));

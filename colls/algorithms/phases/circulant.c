@@ -66,7 +66,6 @@ static bool precedes_sender(const struct search *search, int sum, int round) {
     return round <= search->graph->rounds && sum <= search->target - search->graph->skips[round];
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): at most one level for each skip. */
 static void search_from(struct search *search, int sum, int limit, int largest) {
     for (int e = largest; e >= 0 && precedes_sender(search, sum, search->round + 1); e--) {
         int next = sum + search->graph->skips[e];
@@ -99,8 +98,8 @@ struct schedule {
     int rounds;
 };
 
-/* One more block than fills two laps: the schedule must end with a lap, and then starts with one.
- * That takes 1.5 times as long as sending the vector once. */
+/* The last block is sent through the whole last lap, so one block more than fills two laps makes
+ * exactly three. They take about 1.5 times as long as sending the vector once. */
 static struct schedule schedule_for(struct builder *b, struct team t) {
     struct schedule schedule = {t, circulant_of(t.size), 0, 0};
     schedule.blocks = plan_split(b, 2 * schedule.graph.rounds + 1).count;

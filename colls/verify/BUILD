@@ -1,0 +1,21 @@
+cc_library(
+    name = "verify",
+    srcs = glob(["*.c"]) + [
+        "bitsets.h",
+        "checks.h",
+        "expression.h",
+        "schedule.h",
+    ],
+    hdrs = [
+        "cost.h",
+        "finding.h",
+        "plan_set.h",
+        "verify.h",
+    ],
+    visibility = ["//:above_colls"],
+    deps = [
+        "//colls/algorithms",
+        "//colls/plan",
+        "//proto",
+    ],
+)

@@ -1,0 +1,14 @@
+/* What an algorithm costs, as counted from its plans. */
+#pragma once
+
+#include "colls/plan/plan.h"
+#include "colls/verify/finding.h"
+
+struct cost {
+    int rounds;    /* The longest chain of messages in which each waits for the one before. */
+    int messages;  /* The most that one participant sends, or receives. */
+    double volume; /* The same for data, in whole work areas of equal blocks. */
+};
+
+/* The algorithm must serve the team, whose rank is ignored. Returns false with `finding` set. */
+bool cost_count(int algorithm, struct team team, struct cost *cost, struct finding *finding);
