@@ -1,5 +1,6 @@
 workspace(name = "colld")
 
+load("//tools:openmpi.bzl", "openmpi_repository")
 load("//tools:ucx.bzl", "ucx_repository")
 
 # Bazel would download these three. Local stand-ins keep the build offline.
@@ -11,5 +12,7 @@ load("//tools:ucx.bzl", "ucx_repository")
     "rules_cc",
     "rules_java",
 ]]
+
+openmpi_repository(name = "openmpi")
 
 ucx_repository(name = "ucx")

@@ -1,0 +1,15 @@
+/* Failures as MPI error codes, whose MPI_Error_string is the explanation. */
+#pragma once
+
+#include <colld.h>
+#include <mpi.h>
+
+int error_code(int error_class, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* For a status that this thread's last call of colld returned. COLLD_OK gives MPI_SUCCESS. */
+int error_from_status(colld_status status);
+
+int error_out_of_memory(void);
+
+/* Calls the communicator's error handler, and returns `code` if the handler returns. */
+int error_raise(MPI_Comm communicator, int code);

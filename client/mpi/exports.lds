@@ -1,0 +1,4 @@
+{
+    global: MPI_*;
+    local: *;
+};

@@ -1,0 +1,66 @@
+/* A buffer as MPI describes it, and the view of it that colld gets: blocks of plain bytes.
+ * Functions return an MPI error code. */
+#pragma once
+
+#include "client/mpi/call.h"
+#include "client/mpi/types.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+
+enum shape {
+    ONE_BLOCK,
+    EQUAL_BLOCKS,  /* One for each rank, as in the next two. */
+    VARIED_BLOCKS, /* With `counts`, and `displacements` in elements. */
+    TYPED_BLOCKS,  /* With `counts`, `types`, and `displacements` in bytes. */
+};
+
+struct buffer {
+    enum shape shape;
+    int count;
+    const void *base;
+    MPI_Datatype type;
+    const int *counts;
+    const int *displacements;
+    const MPI_Datatype *types;
+};
+
+/* All zero, it is the view of no buffer. */
+struct view {
+    char *data;     /* NULL if every block is empty. */
+    size_t span;    /* From `data` to the end of the last block. */
+    size_t bytes;   /* Of each block, if they are equal. */
+    size_t *counts; /* Otherwise these give each block's bytes. view_close frees them. */
+    size_t *offsets;
+    struct parcel *parcel; /* Set if `data` is a copy. The caller owns it, and packs it. */
+};
+
+/* The general case of view_open. With `copy`, it makes a parcel even of a dense buffer. */
+int view_build(struct view *view, const struct buffer *buffer, int ranks, bool copy);
+
+SPECIALISED int view_open(struct view *view, const struct buffer *buffer, int ranks) {
+    if (buffer->shape <= EQUAL_BLOCKS && buffer->count > 0 && buffer->type != MPI_DATATYPE_NULL) {
+        struct layout layout = types_layout(buffer->type);
+        if (layout.dense && layout.bytes > 0) {
+            view->data = (char *)buffer->base;
+            view->bytes = (size_t)buffer->count * layout.bytes;
+            view->span = view->bytes * (buffer->shape == ONE_BLOCK ? 1 : (size_t)ranks);
+            return MPI_SUCCESS;
+        }
+    }
+    return view_build(view, buffer, ranks, false);
+}
+
+SPECIALISED void view_close(struct view *view) {
+    if (view->counts)
+        free(view->counts);
+}
+
+static inline size_t view_block_bytes(const struct view *view, int block) {
+    return view->counts ? view->counts[block] : view->bytes;
+}
+
+static inline bool views_overlap(const struct view *a, const struct view *b) {
+    return (uintptr_t)a->data < (uintptr_t)b->data + b->span &&
+           (uintptr_t)b->data < (uintptr_t)a->data + a->span;
+}
