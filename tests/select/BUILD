@@ -1,0 +1,15 @@
+[cc_test(
+    name = name,
+    size = "small",
+    srcs = [name + ".c"],
+    linkopts = ["-lcmocka"],
+    deps = [
+        "//colls/algorithms",
+        "//colls/select",
+        "//proto",
+        "//tests/reduce:rows",
+    ],
+) for name in [
+    "selector_test",
+    "table_test",
+]]
