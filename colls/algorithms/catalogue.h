@@ -46,8 +46,8 @@ enum library {
 struct algorithm_info {
     const char *name;
     enum family family;
-    algorithm_function *write;
     unsigned needs;
+    algorithm_function *write;
     const char *neighbour; /* What it gives way to when its needs are not met. */
     const char *radix;     /* What team.radix means to it, or NULL if nothing. */
 

@@ -3,12 +3,12 @@
 #include "colls/plan/array.h"
 
 static void list_events(struct schedule *schedule, int *first_events) {
-    int id = 0;
     for (int rank = 0; rank < schedule->set->size; rank++) {
         const struct plan *plan = schedule->set->plans[rank];
-        first_events[rank] = id;
+        first_events[rank] = schedule->event_count;
         for (int i = 0; i < plan->step_count; i++)
-            schedule->events[id++] = (struct event){plan, &plan->steps[i], i, NO_EVENT};
+            schedule->events[schedule->event_count++] =
+                (struct event){plan, &plan->steps[i], i, NO_EVENT};
     }
 }
 
@@ -42,6 +42,7 @@ static bool match_messages(struct schedule *schedule, const int *first_events,
                            struct finding *finding) {
     const struct event *events = schedule->events;
     for (int id = 0; id < schedule->event_count; id++)
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every event is listed by now. */
         if (events[id].step->kind == STEP_SEND && !match_send(schedule, id, first_events, finding))
             return false;
     for (int id = 0; id < schedule->event_count; id++)
@@ -86,8 +87,10 @@ static bool report_deadlock(const struct progress *progress, struct finding *fin
     int id = 0;
     while (progress->waiting[id] < 0)
         id++;
-    return finding_set(finding, VERDICT_DEADLOCK, "rank %d, step %d: can never start",
-                       schedule->events[id].plan->rank, schedule->events[id].index);
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every event is listed by now. */
+    int rank = schedule->events[id].plan->rank;
+    return finding_set(finding, VERDICT_DEADLOCK, "rank %d, step %d: can never start", rank,
+                       schedule->events[id].index);
 }
 
 static bool find_order(struct progress *progress, struct finding *finding) {
@@ -110,13 +113,15 @@ static bool find_order(struct progress *progress, struct finding *finding) {
 }
 
 bool schedule_init(struct schedule *schedule, const struct plan_set *set, struct finding *finding) {
-    *schedule = (struct schedule){.set = set};
+    size_t steps = 0;
     for (int rank = 0; rank < set->size; rank++)
-        schedule->event_count += set->plans[rank]->step_count;
-    schedule->events = array_create(schedule->event_count, sizeof *schedule->events);
-    schedule->order = array_create(schedule->event_count, sizeof *schedule->order);
+        steps += set->plans[rank]->step_count;
+
+    *schedule = (struct schedule){.set = set};
+    schedule->events = array_create(steps, sizeof *schedule->events);
+    schedule->order = array_create(steps, sizeof *schedule->order);
     int *first_events = array_create(set->size, sizeof *first_events);
-    struct progress progress = {schedule, array_create(schedule->event_count, sizeof(int)), 0};
+    struct progress progress = {schedule, array_create(steps, sizeof(int)), 0};
 
     bool ok = false;
     if (schedule->events && schedule->order && first_events && progress.waiting) {

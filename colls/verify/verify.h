@@ -4,7 +4,7 @@
 
 #include "colls/verify/plan_set.h"
 
-enum { MAX_VERIFIED_RANKS = 2048 }; /* Memory grows with the square: a ring then takes 1 GiB. */
+enum { MAX_VERIFIED_RANKS = 1024 }; /* Memory grows with the square, and then nears 1 GiB. */
 
 /* Proves the plans in place and not. Of `needs`, a set of enum need, it takes these: without
  * NEEDS_COMMUTATIVE the operands must be in rank order, and without NEEDS_KNOWN_SIZES nobody may

@@ -101,10 +101,10 @@ struct schedule {
 /* The last block is sent through the whole last lap, so one block more than fills two laps makes
  * exactly three. They take about 1.5 times as long as sending the vector once. */
 static struct schedule schedule_for(struct builder *b, struct team t) {
-    struct schedule schedule = {t, circulant_of(t.size), 0, 0};
-    schedule.blocks = plan_split(b, 2 * schedule.graph.rounds + 1).count;
-    schedule.rounds = schedule.blocks - 1 + schedule.graph.rounds;
-    return schedule;
+    struct circulant graph = circulant_of(t.size);
+    int blocks = 2 * graph.rounds + 1;
+    plan_split(b, blocks);
+    return (struct schedule){t, graph, blocks, .rounds = blocks - 1 + graph.rounds};
 }
 
 static int skip_in(const struct schedule *schedule, int round) {
