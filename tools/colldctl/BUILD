@@ -10,6 +10,8 @@ cc_binary(
     ],
     visibility = ["//:tools_and_tests"],
     deps = [
+        "//colls/algorithms",
+        "//colls/verify",
         "//proto",
     ],
 )
