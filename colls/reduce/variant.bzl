@@ -5,6 +5,7 @@ def kernel_variant(name, copts = []):
     native.cc_library(
         name = name,
         srcs = ["//colls/reduce:vector_kernels.c"],
-        copts = copts + ["-DKERNELS=kernels_" + name],
+        # Line numbers only: tracking variables through so much inlining doubles the compile time.
+        copts = ["-g1", "-DKERNELS=kernels_" + name] + copts,
         deps = ["//colls/reduce:headers"],
     )

@@ -40,16 +40,16 @@ extern const char *const level_names[2];
 enum { NO_ALGORITHM = -1, DEFAULT_RADIX = 2, MAX_TABLE_RADIX = UINT8_MAX };
 
 struct rule {
-    uint32_t line;
+    struct interval conditions[TRAITS];
     enum scope scope;
     enum collective collective; /* Unless the scope is SCOPE_ANY. */
-    struct interval conditions[TRAITS];
+    uint32_t line;
 
-    bool names_algorithm; /* If not, it leaves that, the level and the radix to a later rule. */
+    uint32_t chunk_bytes;         /* 0 leaves it to a later rule. */
     int16_t algorithms[FAMILIES]; /* What the name means in each family that the rule covers. */
+    bool names_algorithm;         /* If not, that and the next two are left to a later rule. */
     bool flat;
     uint8_t radix;
-    uint32_t chunk_bytes; /* 0 leaves it to a later rule. */
 };
 
 /* Matches every call and chooses nothing. */

@@ -165,8 +165,9 @@ static bool scan_quantity(struct scanner *scanner, const char *what, bool has_un
         return scanner_refuse(scanner, what, NULL, 0);
 
     scanner_advance(scanner);
-    if (has_unit && !*suffix && unit_bytes(scanner->token.text) > 0) {
-        unit = unit_bytes(scanner->token.text);
+    uint64_t separate_unit = has_unit && !*suffix ? unit_bytes(scanner->token.text) : 0;
+    if (separate_unit > 0) {
+        unit = separate_unit;
         scanner_advance(scanner);
     }
     if (digits > LARGEST_NUMBER / unit || strlen(number.text) == TOKEN_BYTES - 1)

@@ -108,7 +108,7 @@ struct table *table_parse(const char *name, const char *text, size_t bytes, stru
         return refuse_size(error, name);
     if (memchr(text, '\0', bytes))
         return refuse(error, COLLD_ERR_INVALID, name,
-                      "not plain text; save it as UTF-8, not UTF-16");
+                      "it holds a zero byte; a table is text in UTF-8, not UTF-16");
 
     struct table *table = malloc(sizeof *table);
     if (table)

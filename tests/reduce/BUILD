@@ -37,7 +37,6 @@ kernel_variant(
         "-Wno-psabi",
         "-fno-inline",
         "-fno-sanitize=all",
-        "-g0",
         "-O1",
     ],
 )

@@ -15,14 +15,14 @@ static const struct row {
     colld_type type;
     colld_op op;
     size_t source_count;
-    long double values[MOST_SOURCES];
-    long double want;
+    double values[MOST_SOURCES];
+    double want;
     int32_t want_index;
 } rows[] = {
     {"a uint8 sum wraps", COLLD_UINT8, COLLD_SUM, 2, {5, 253}, .want = 2},
     {"an int32 sum wraps", COLLD_INT32, COLLD_SUM, 2, {INT32_MAX, 1}, .want = INT32_MIN},
     {"an int16 product wraps", COLLD_INT16, COLLD_PRODUCT, 2, {-32768, -1}, .want = -32768},
-    {"uint64 min is unsigned", COLLD_UINT64, COLLD_MIN, 2, {0, UINT64_MAX}, .want = 0},
+    {"uint64 min is unsigned", COLLD_UINT64, COLLD_MIN, 2, {0, 0x1.fffffffffffffp63}, .want = 0},
     {"uint8 min is unsigned", COLLD_UINT8, COLLD_MIN, 2, {0, 255}, .want = 0},
     {"int8 min is signed", COLLD_INT8, COLLD_MIN, 2, {0, -1}, .want = -1},
     {"a logical result is 0 or 1", COLLD_INT32, COLLD_LOGICAL_AND, 2, {256, 2}, .want = 1},

@@ -34,12 +34,17 @@ static size_t form_bytes(const struct reducer *reducer, enum form form) {
     return form == FORM_PARTIAL ? reducer->partial_bytes : reducer->element_bytes;
 }
 
+struct operands {
+    struct operand at[MOST_OPERANDS];
+};
+
 /* Odd multiples of `shift` give each operand every alignment, but not the others'. */
-static void operands_place(struct operand *operands, buffers memory, const enum form *forms,
-                           size_t shift) {
+static struct operands operands_place(buffers memory, const enum form *forms, size_t shift) {
+    struct operands operands;
     for (size_t i = 0; i < MOST_OPERANDS; i++)
-        operands[i] =
+        operands.at[i] =
             (struct operand){&memory[i][GUARD_BYTES + shift * (2 * i + 1) % ALIGNMENTS], forms[i]};
+    return operands;
 }
 
 static bool target_is_right(const uint8_t *target, const uint8_t *want, size_t bytes) {
@@ -50,22 +55,22 @@ static bool target_is_right(const uint8_t *target, const uint8_t *want, size_t b
 
 static void check_lengths(const struct reducer *reducer, const struct shape *shape, size_t shift,
                           const char *type, const char *op) {
-    struct operand sources[MOST_OPERANDS], targets[MOST_OPERANDS];
-    operands_place(sources, moved_inputs, shape->sources, shift * 7);
-    operands_place(targets, outputs, shape->targets, shift);
+    struct operands sources = operands_place(moved_inputs, shape->sources, shift * 7);
+    struct operands targets = operands_place(outputs, shape->targets, shift);
     for (size_t s = 0; s < shape->source_count; s++)
-        memcpy(sources[s].data, &inputs[s][GUARD_BYTES], 2 * MOST_BYTES);
+        memcpy(sources.at[s].data, &inputs[s][GUARD_BYTES], 2 * MOST_BYTES);
     memset(outputs, UNTOUCHED, sizeof outputs);
 
     for (size_t count = 0; count <= MOST_BYTES / reducer->element_bytes; count++) {
-        reduce_fold(reducer, sources, shape->source_count, targets, shape->target_count, count);
+        reduce_fold(reducer, sources.at, shape->source_count, targets.at, shape->target_count,
+                    count);
         for (size_t t = 0; t < shape->target_count; t++) {
-            size_t bytes = count * form_bytes(reducer, targets[t].form);
-            if (!target_is_right(targets[t].data, &wanted[t][GUARD_BYTES], bytes))
+            size_t bytes = count * form_bytes(reducer, targets.at[t].form);
+            if (!target_is_right(targets.at[t].data, &wanted[t][GUARD_BYTES], bytes))
                 fail_msg(
                     "%s %s of %zu sources: target %zu is wrong with %zu elements, shifted by %zu",
                     type, op, shape->source_count, t, count, shift);
-            memset(targets[t].data, UNTOUCHED, bytes);
+            memset(targets.at[t].data, UNTOUCHED, bytes);
         }
     }
 }
@@ -79,13 +84,12 @@ static void check_shape(const struct variant *variant, colld_type type, colld_op
     assert_true(reducer_for(&reducer, type, op, 7));
 
     size_t count = MOST_BYTES / reducer.element_bytes;
-    struct operand sources[MOST_OPERANDS], targets[MOST_OPERANDS];
-    operands_place(sources, inputs, shape->sources, 0);
-    operands_place(targets, wanted, shape->targets, 0);
+    struct operands sources = operands_place(inputs, shape->sources, 0);
+    struct operands targets = operands_place(wanted, shape->targets, 0);
     for (size_t s = 0; s < shape->source_count; s++)
-        samples_fill(sources[s].form == FORM_PARTIAL ? partial_type(type) : type, sources[s].data,
-                     count, s);
-    reduce_fold(&portable, sources, shape->source_count, targets, shape->target_count, count);
+        samples_fill(shape->sources[s] == FORM_PARTIAL ? partial_type(type) : type,
+                     sources.at[s].data, count, s);
+    reduce_fold(&portable, sources.at, shape->source_count, targets.at, shape->target_count, count);
 
     for (size_t shift = 0; shift < ALIGNMENTS; shift++)
         check_lengths(&reducer, shape, shift, type_name(type), op_name(op));

@@ -173,7 +173,7 @@ static const struct file_row {
     {"directory", make_directory, "directory: a table must be a regular file"},
     {"fifo", make_fifo, "fifo: a table must be a regular file"},
     {"oversized", make_oversized, "oversized: a table may have at most 16 MiB"},
-    {"utf16", make_utf16, "utf16: not plain text; save it as UTF-8, not UTF-16"},
+    {"utf16", make_utf16, "utf16: it holds a zero byte; a table is text in UTF-8, not UTF-16"},
 };
 
 static void bad_file_is_refused(void **state) {
