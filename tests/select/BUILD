@@ -13,3 +13,10 @@
     "selector_test",
     "table_test",
 ]]
+
+sh_test(
+    name = "command_test",
+    size = "small",
+    srcs = ["command_test.sh"],
+    deps = ["//tests/tools:harness"],
+)

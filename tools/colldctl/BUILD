@@ -11,6 +11,7 @@ cc_binary(
     visibility = ["//:tools_and_tests"],
     deps = [
         "//colls/algorithms",
+        "//colls/select",
         "//colls/verify",
         "//proto",
     ],

@@ -9,8 +9,6 @@
 
 #include <string.h>
 
-int command_algorithms(int argc, char **argv);
-
 static const char help[] =
     "Usage: colldctl algorithms [OPTIONS] [COLLECTIVE [ALGORITHM]]\n"
     "Lists the algorithms with their needs, their names in other libraries and their costs.\n"

@@ -1,5 +1,8 @@
 /* colldctl's commands. argv[0] is the command's name, and the result is the exit status. */
 #pragma once
 
+int command_algorithms(int argc, char **argv);
 int command_run(int argc, char **argv);
 int command_status(int argc, char **argv);
+int command_table(int argc, char **argv);
+int command_verify(int argc, char **argv);

@@ -14,6 +14,9 @@ static const struct command {
 } commands[] = {
     {"run", command_run, "Run a job on this machine"},
     {"status", command_status, "Show this node's jobs, peers and counters"},
+    {"algorithms", command_algorithms, "List the algorithms, with their needs and costs"},
+    {"verify", command_verify, "Prove the algorithms right and free of deadlock"},
+    {"table", command_table, "Check a threshold table, or print the built-in one"},
 };
 
 static void print_help(FILE *stream) {

@@ -5,8 +5,6 @@
 #include "tools/colldctl/cli.h"
 #include "tools/colldctl/commands.h"
 
-int command_verify(int argc, char **argv);
-
 static const char help[] =
     "Usage: colldctl verify [-n RANKS] [--json] [COLLECTIVE [ALGORITHM]]\n"
     "Runs all ranks' plans on symbols, to prove that each algorithm gives the right result and\n"
