@@ -12,6 +12,20 @@ union file_control {
     char space[CMSG_SPACE(MAX_ATTACH_FILES * sizeof(int))];
 };
 
+colld_status attach_check_join(const struct attach_join *join, struct error *error) {
+    if (!join->job[0] || !memchr(join->job, 0, sizeof join->job) ||
+        !memchr(join->algorithm, 0, sizeof join->algorithm))
+        return error_set(error, COLLD_ERR_INVALID, "the job needs a name of 1 to %d bytes",
+                         JOB_NAME_BYTES - 1);
+    if (join->size < 1 || join->size > MAX_RANKS)
+        return error_set(error, COLLD_ERR_INVALID, "a job has 1 to %d ranks, not %d", MAX_RANKS,
+                         (int)join->size);
+    if (join->rank >= join->size)
+        return error_set(error, COLLD_ERR_INVALID, "rank %d is not one of the ranks 0 to %u",
+                         (int)join->rank, join->size - 1);
+    return COLLD_OK;
+}
+
 int attach_connect(const char *path, struct error *error) {
     if (!path)
         path = getenv("COLLD_SOCKET");

@@ -28,6 +28,9 @@ struct attach_join {
     uint32_t timeout_ms;
 };
 
+/* Whether the name, rank and size make sense. */
+colld_status attach_check_join(const struct attach_join *join, struct error *error);
+
 /* Both begin with the version, in every version. */
 struct attach_request {
     uint32_t version;

@@ -30,6 +30,10 @@ static inline const struct choice *choices_find(const struct choices *choices,
     return choice;
 }
 
+static inline size_t choices_index(const struct choices *choices, const struct choice *choice) {
+    return (size_t)((const char *)choice - (const char *)choices) / sizeof *choice;
+}
+
 /* How ranks are gathered into the participants of an algorithm. */
 enum grouping {
     GROUPING_NODES, /* A node's ranks act as one: the two-level composition. */

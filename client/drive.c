@@ -1,0 +1,184 @@
+#include "client/drive.h"
+
+#include "client/progress.h"
+#include "proto/patience.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+
+#define IDLE_HOOK_NS NS_PER_MS
+
+static bool needs_driver(const struct job *job) {
+    const struct group *group;
+    LIST_FOREACH (group, &job->busy, among_busy)
+        if (group->undelegated > 0 || job->completion_fd >= 0)
+            return true;
+    return false;
+}
+
+/* Sleeps unless a last look finds work. */
+static void doze(struct job *job, uint32_t sleeper, uint64_t deadline_ns) {
+    struct hall *hall = job->premises.hall;
+    uint32_t rings = hall_rings(hall);
+    hall_announce(hall, sleeper);
+    if (progress_job(job, EFFORT_FULL) != OUTCOME_IDLE)
+        return;
+    job_unlock(job);
+    hall_sleep(hall, sleeper, rings, MIN(deadline_ns, job->next_daemon_check_ns));
+    job_lock(job);
+    progress_check_daemon(job);
+}
+
+/* Returns when the hook is next due. */
+static uint64_t run_idle_hook(struct job *job, uint64_t due_ns) {
+    void (*hook)(void *) = job->idle_hook;
+    void *context = job->idle_context;
+    if (!hook)
+        return UINT64_MAX;
+    uint64_t now = now_ns();
+    if (now < due_ns)
+        return due_ns;
+    if (due_ns > 0) {
+        job_unlock(job);
+        hook(context);
+        job_lock(job);
+    }
+    return now + IDLE_HOOK_NS;
+}
+
+static bool pause_unlocked(struct job *job, struct patience *patience) {
+    bool crowded = atomic_load_explicit(&job->premises.hall->crowded, memory_order_relaxed);
+    job_unlock(job);
+    bool patient = patience_pause(patience, crowded);
+    job_lock(job);
+    return patient;
+}
+
+/* A mutex is not fair: without this, a long call would keep other threads out until its end. */
+static void let_others_in(struct job *job) {
+    if (job->contenders == 0)
+        return;
+    job_unlock(job);
+    while (job->contenders > 0)
+        sched_yield();
+    job_lock(job);
+}
+
+void drive_until(struct job *job, bool (*is_over)(const void *subject), const void *subject) {
+    struct patience patience = {0};
+    uint64_t hook_due_ns = 0;
+    job->callers++;
+    while (!is_over(subject)) {
+        if (progress_job(job, EFFORT_FULL) != OUTCOME_IDLE) {
+            patience = (struct patience){0};
+            let_others_in(job);
+        } else if (!pause_unlocked(job, &patience)) {
+            hook_due_ns = run_idle_hook(job, hook_due_ns);
+            if (!is_over(subject))
+                doze(job, sleeper_caller(job->local_rank), hook_due_ns);
+        }
+    }
+    job->callers--;
+    if (!LIST_EMPTY(&job->busy))
+        drive_and_return(job);
+}
+
+static bool is_not_running(const void *request) {
+    return ((const struct colld_request *)request)->state != REQUEST_RUNNING;
+}
+
+void drive_until_finished(const struct colld_request *request) {
+    drive_until(request->group->job, is_not_running, request);
+}
+
+static enum outcome do_light_work(struct job *job) {
+    enum outcome outcome;
+    do
+        outcome = progress_job(job, EFFORT_LIGHT);
+    while (outcome == OUTCOME_WORKED);
+    return outcome;
+}
+
+/* This process may have opened up work on a delegated request while the lanes were asleep. */
+static void hand_over_to_lanes(struct job *job) {
+    if (do_light_work(job) != OUTCOME_DECLINED)
+        return;
+    struct group *group;
+    LIST_FOREACH (group, &job->busy, among_busy)
+        if (group->submitted - group->actor.finished > group->undelegated)
+            venue_summon(&group->actor.venue, venue_lane_of(&group->actor.venue, 0));
+}
+
+static void park(struct job *job) {
+    struct hall *hall = job->premises.hall;
+    uint32_t rings = hall_rings(hall);
+    job_unlock(job);
+    hall_sleep(hall, sleeper_thread(job->local_rank), rings, UINT64_MAX);
+    job_lock(job);
+}
+
+/* It never spins: the application wants the core. */
+static void *thread_main(void *argument) {
+    struct job *job = argument;
+    job_lock(job);
+    while (job->thread_state == THREAD_RUNNING) {
+        if (job->callers > 0) {
+            park(job);
+        } else if (!needs_driver(job)) {
+            hand_over_to_lanes(job);
+            park(job);
+        } else if (progress_job(job, EFFORT_FULL) == OUTCOME_IDLE) {
+            doze(job, sleeper_thread(job->local_rank), UINT64_MAX);
+        } else {
+            let_others_in(job);
+        }
+    }
+    job_unlock(job);
+    return NULL;
+}
+
+static void start_thread(struct job *job) {
+    /* Signals belong to the application's threads. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int cause = pthread_create(&job->thread, NULL, thread_main, job);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (cause == 0) {
+        pthread_setname_np(job->thread, "colld-client");
+        job->thread_state = THREAD_RUNNING;
+        return;
+    }
+    struct error why;
+    error_set(&why, COLLD_ERR_RESOURCE,
+              "rank %u on %s cannot start a thread for its nonblocking calls (%s); check ulimit -u",
+              job->world->rank, group_charter(job->world)->head->host, strerror(cause));
+    progress_fail_job(job, &why);
+}
+
+void drive_and_return(struct job *job) {
+    hand_over_to_lanes(job);
+    if (!needs_driver(job))
+        return;
+    if (job->thread_state == THREAD_NONE)
+        start_thread(job);
+
+    /* Waking a driver just for it to sleep again is a waste. It is enough to announce it. */
+    uint32_t driver =
+        job->callers > 0 ? sleeper_caller(job->local_rank) : sleeper_thread(job->local_rank);
+    hall_announce(job->premises.hall, driver);
+    if (do_light_work(job) == OUTCOME_DECLINED || job->completion_fd >= 0)
+        hall_ring_always(job->premises.hall, driver);
+}
+
+void drive_stop_thread(struct job *job) {
+    if (job->thread_state != THREAD_RUNNING)
+        return;
+    job->thread_state = THREAD_STOPPING;
+    hall_ring_always(job->premises.hall, sleeper_thread(job->local_rank));
+    job_unlock(job);
+    pthread_join(job->thread, NULL);
+    job_lock(job);
+}

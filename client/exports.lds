@@ -1,0 +1,4 @@
+{
+    global: colld_*;
+    local: *;
+};

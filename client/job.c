@@ -1,0 +1,165 @@
+/* Joining and leaving a job, and what else belongs to the job as a whole. */
+#include "client/job.h"
+
+#include "client/drive.h"
+#include "client/group.h"
+#include "client/identity.h"
+#include "client/last_error.h"
+#include "proto/memfd.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static void detach(struct job *job) {
+    struct premises *premises = &job->premises;
+    for (uint32_t i = 0; premises->heaps && i < job->local_ranks; i++)
+        heap_view_fini(&premises->heaps[i]);
+    free(premises->heaps);
+    if (premises->hall)
+        munmap(premises->hall, sizeof *premises->hall);
+    if (job->heap)
+        heap_release(job->heap);
+    for (uint32_t lane = 0; lane < job->lane_count; lane++)
+        close(premises->lane_fds[lane]);
+    close(premises->heap_fd);
+    close(job->socket);
+}
+
+void job_destroy(struct job *job) {
+    if (job->completion_fd >= 0)
+        close(job->completion_fd);
+    pthread_mutex_destroy(&job->lock);
+    free(job);
+}
+
+/* Keeps the descriptors of the heap and the lanes, which come last, and takes them off `files`. */
+static colld_status settle_in(struct job *job, struct attach_files *files, uint32_t rank) {
+    struct premises *premises = &job->premises;
+    job->lane_count = (uint32_t)(files->count - FILE_FIRST_LANE);
+    memcpy(premises->lane_fds, &files->fds[FILE_FIRST_LANE], job->lane_count * sizeof(int));
+    premises->heap_fd = files->fds[FILE_HEAP];
+    files->count = FILE_HEAP;
+
+    job->world = group_create(job, files, rank);
+    if (!job->world)
+        return last_error()->status;
+    job->local_rank = job->world->actor.hands.member;
+    job->local_ranks = job->world->actor.venue.board.members;
+    premises->hall = memfd_map(files->fds[FILE_HALL], 0, sizeof *premises->hall, true);
+    premises->heaps = calloc(job->local_ranks, sizeof *premises->heaps);
+    job->heap = heap_create(premises->heap_fd, job->local_rank);
+    if (premises->hall && premises->heaps && job->heap)
+        return COLLD_OK;
+    FAIL(COLLD_ERR_RESOURCE, "cannot map the job's memory (%s); check ulimit", strerror(errno));
+    group_close(job->world);
+    group_release(job->world);
+    return COLLD_ERR_RESOURCE;
+}
+
+static colld_status start_job(int socket, struct attach_files *files,
+                              const struct attach_join *join, colld_group **world) {
+    struct job *job = calloc(1, sizeof *job);
+    if (!job) {
+        close(socket);
+        return fail_out_of_memory();
+    }
+    pthread_mutex_init(&job->lock, NULL);
+    memcpy(job->name, join->job, sizeof job->name);
+    job->socket = socket;
+    job->completion_fd = -1;
+    colld_status status = settle_in(job, files, join->rank);
+    if (status == COLLD_OK) {
+        *world = &job->world->handle;
+        return COLLD_OK;
+    }
+    detach(job);
+    job_destroy(job);
+    return status;
+}
+
+colld_status colld_join(const colld_identity *identity, colld_group **world) {
+    if (!world)
+        return fail_null(__func__, "world");
+    *world = NULL;
+    struct attach_request request = {.kind = ATTACH_JOIN};
+    struct error result;
+    if (identity_read(identity, &request.join, &result) != COLLD_OK)
+        return FAIL(result.status, "cannot join: %s", result.text);
+
+    struct attach_files files;
+    int socket = attach_connect(identity ? identity->socket : NULL, &result);
+    if (socket < 0 || attach_call(socket, &request, -1, &result, &files) != COLLD_OK) {
+        if (socket >= 0)
+            close(socket);
+        return FAIL(result.status, "rank %u cannot join job \"%s\": %s", request.join.rank,
+                    request.join.job, result.text);
+    }
+    colld_status status = start_job(socket, &files, &request.join, world);
+    attach_files_close(&files);
+    return status;
+}
+
+static bool is_idle(const void *job) {
+    return LIST_EMPTY(&((const struct job *)job)->busy);
+}
+
+colld_status colld_leave(colld_group *world) {
+    if (!world)
+        return fail_null(__func__, "world");
+    struct job *job = world->group->job;
+    if (world->group != job->world)
+        return FAIL(COLLD_ERR_INVALID, "colld_leave takes the group that colld_join returned");
+
+    job_lock(job);
+    drive_until(job, is_idle, job);
+    drive_stop_thread(job);
+    for (struct group *group; (group = LIST_FIRST(&job->groups));) {
+        group_close(group);
+        if (group != job->world)
+            group_release(group);
+    }
+    struct attach_request request = {.kind = ATTACH_LEAVE};
+    struct error ignored; /* A daemon that has gone holds nothing. */
+    attach_call(job->socket, &request, -1, &ignored, NULL);
+    detach(job);
+    group_release_and_unlock(job->world);
+    return COLLD_OK;
+}
+
+colld_status colld_daemon_address(const char *socket, char address[COLLD_ADDRESS_BYTES]) {
+    if (!address)
+        return fail_null(__func__, "address");
+    struct attach_request request = {.kind = ATTACH_ADDRESS};
+    struct error result;
+    int fd = attach_connect(socket, &result);
+    if (fd >= 0) {
+        attach_call(fd, &request, -1, &result, NULL);
+        close(fd);
+    }
+    if (result.status != COLLD_OK)
+        return FAIL(result.status, "%s", result.text);
+    snprintf(address, COLLD_ADDRESS_BYTES, "%.*s", COLLD_ADDRESS_BYTES - 1, result.text);
+    return COLLD_OK;
+}
+
+colld_status colld_set_idle_hook(colld_group *world, void (*hook)(void *context), void *context) {
+    if (!world)
+        return fail_null(__func__, "world");
+    struct job *job = world->group->job;
+    job_lock(job);
+    job->idle_hook = hook;
+    job->idle_context = context;
+    job_unlock(job);
+    return COLLD_OK;
+}
+
+colld_status colld_alloc(colld_group *group, size_t bytes, void **memory) {
+    if (!group || !memory)
+        return fail_null(__func__, group ? "memory" : "group");
+    *memory = NULL;
+    return heap_allocate(group->group->job->heap, bytes, memory, last_error());
+}

@@ -1,0 +1,20 @@
+#include "client/last_error.h"
+
+#include "colld.h"
+
+struct error *last_error(void) {
+    static _Thread_local struct error error;
+    return &error;
+}
+
+const char *colld_last_error(void) {
+    return last_error()->status == COLLD_OK ? "no error" : last_error()->text;
+}
+
+colld_status fail_null(const char *function, const char *argument) {
+    return FAIL(COLLD_ERR_INVALID, "%s: `%s` is NULL", function, argument);
+}
+
+colld_status fail_out_of_memory(void) {
+    return FAIL(COLLD_ERR_RESOURCE, "this process is out of memory");
+}

@@ -1,0 +1,188 @@
+#include "client/post.h"
+
+#include <string.h>
+
+/* Up to here, a copy into the entry costs less than any other way of sharing an input. */
+#define SMALL_BYTES (8 * KIB)
+/* In a direct reduction each member reads all inputs, which pays only up to this total. */
+#define DIRECT_FOLD_BYTES (64 * KIB)
+
+static uint64_t slowest_done(const struct board *board) {
+    uint64_t slowest = UINT64_MAX;
+    for (uint32_t member = 0; member < board->members; member++)
+        slowest = MIN(slowest, atomic_load(&board->head->members[member].done));
+    return slowest;
+}
+
+/* An entry can be written again once every member is done with its last use. Being done wakes
+ * nobody, but that member's own post of this operation does, and is needed anyway. */
+static bool has_room(struct group *group, uint64_t number) {
+    if (number < group->room_until)
+        return true;
+    const struct board *board = &group->actor.venue.board;
+    group->room_until = slowest_done(board) + RING_ENTRIES;
+    if (number >= group->room_until && !group->stalled) {
+        group->stalled = true;
+        atomic_fetch_add(&board->head->stalled, 1);
+        group->room_until = slowest_done(board) + RING_ENTRIES;
+    }
+    if (number < group->room_until && group->stalled) {
+        group->stalled = false;
+        atomic_fetch_sub(&board->head->stalled, 1);
+    }
+    return number < group->room_until;
+}
+
+/* The size of the input without the gaps between its blocks, or enough to tell that it is large. */
+static uint64_t packed_input_bytes(const struct order *order, uint32_t ranks) {
+    if (!order->blocks[SIDE_IN])
+        return order->bytes[SIDE_IN];
+    uint64_t bytes = 0;
+    for (uint32_t index = 0; index < ranks && bytes <= PAYLOAD_BYTES; index++)
+        bytes += order->blocks[SIDE_IN][index].bytes;
+    return bytes;
+}
+
+/* All members come to the same answer, unless sizes are private. */
+static bool is_small(const struct group *group, const struct recipe *recipe, uint64_t input_bytes) {
+    const struct signature *signature = &recipe->signature;
+    if (recipe->info->sizes != SIZES_PRIVATE)
+        input_bytes = signature->count * signature->element_bytes *
+                      (recipe->info->sides[SIDE_IN].per_rank ? group->size : 1);
+    bool reads_all = recipe->info->reduces && !recipe->info->sides[SIDE_IN].per_rank;
+    return recipe_is_local(recipe) && input_bytes <= SMALL_BYTES &&
+           (!reads_all || input_bytes * group->size <= DIRECT_FOLD_BYTES);
+}
+
+/* Taking turns at a slot saves a copy, but among many members, or on few cores, each turn is a
+ * wait. */
+static uint64_t staging_limit(const struct group *group) {
+    uint32_t members = group->actor.venue.board.members;
+    bool crowded = atomic_load_explicit(&group->job->premises.hall->crowded, memory_order_relaxed);
+    return crowded || members > 4 ? PAYLOAD_BYTES : SMALL_BYTES;
+}
+
+static void stage_input(struct ring_entry *entry, const struct order *order, uint32_t ranks) {
+    if (!order->blocks[SIDE_IN]) {
+        if (order->bytes[SIDE_IN] > 0)
+            memcpy(entry->payload, order->data[SIDE_IN], order->bytes[SIDE_IN]);
+        return;
+    }
+    uint64_t offset = 0;
+    for (uint32_t index = 0; index < ranks; index++) {
+        struct span block = order->blocks[SIDE_IN][index];
+        if (block.bytes > 0)
+            memcpy(entry->payload + offset, order->data[SIDE_IN] + block.offset, block.bytes);
+        entry->blocks[index] = (struct span){offset, block.bytes};
+        offset += block.bytes;
+    }
+}
+
+static uint64_t largest_block_bytes(const struct order *order, enum side side, uint32_t ranks) {
+    uint64_t largest = order->blocks[side] ? 0 : order->bytes[side];
+    for (uint32_t index = 0; order->blocks[side] && index < ranks; index++)
+        largest = MAX(largest, order->blocks[side][index].bytes);
+    return largest;
+}
+
+static uint64_t chunks_needed(const struct order *order, uint32_t ranks) {
+    uint64_t count = order->recipe.signature.count;
+    if (order->recipe.info->sizes == SIZES_PRIVATE)
+        count = MAX(largest_block_bytes(order, SIDE_IN, ranks),
+                    largest_block_bytes(order, SIDE_OUT, ranks));
+    return MAX(divide_up(count, recipe_slice(&order->recipe, ranks)), 1);
+}
+
+/* Returns the flags of the buffers that others can reach in the heap. */
+static unsigned describe_buffers(const struct group *group, const struct order *order,
+                                 struct ring_entry *entry) {
+    unsigned flags = 0;
+    for (enum side side = 0; side < SIDES; side++) {
+        struct span *buffer = &entry->buffers[side];
+        buffer->bytes = order->bytes[side];
+        if (order->holds[side] && (side == SIDE_OUT || !order->overwrites_input) &&
+            heap_find(group->job->heap, order->data[side], buffer->bytes, &buffer->offset))
+            flags |= 1U << side;
+        if (order->blocks[side])
+            memcpy(entry->blocks + (size_t)side * group->size, order->blocks[side],
+                   group->size * sizeof(struct span));
+    }
+    return flags;
+}
+
+/* Returns the entry's flags. */
+static unsigned write_entry(struct group *group, const struct order *order,
+                            struct ring_entry *entry) {
+    enum block_sizes sizes = order->recipe.info->sizes;
+    uint64_t input_bytes = packed_input_bytes(order, group->size);
+    bool small = is_small(group, &order->recipe, input_bytes);
+    unsigned flags = 0;
+    if (!small || sizes != SIZES_EQUAL) {
+        flags = describe_buffers(group, order, entry);
+        entry->first_ticket = group->next_ticket;
+        entry->chunks = chunks_needed(order, group->size);
+        if (sizes == SIZES_PRIVATE)
+            group->ticket_pending = true;
+        else if (!small)
+            group->next_ticket += entry->chunks;
+    }
+    if (small || (!(flags & ENTRY_IN_SHARED) && input_bytes <= staging_limit(group))) {
+        flags |= ENTRY_STAGED;
+        stage_input(entry, order, group->size);
+        if (sizes != SIZES_EQUAL)
+            entry->buffers[SIDE_IN].bytes = input_bytes;
+    }
+    entry->signature = order->recipe.signature;
+    return flags | (small ? ENTRY_SMALL : 0) | (order->holds[SIDE_OUT] ? 0 : ENTRY_NO_OUTPUT);
+}
+
+static bool can_delegate(const struct colld_request *request, unsigned flags) {
+    const struct order *order = &request->order;
+    return request->kind != REQUEST_BLOCKING && !(flags & ENTRY_SMALL) &&
+           order->recipe.signature.op != OP_USER && (flags & (ENTRY_IN_SHARED | ENTRY_STAGED)) &&
+           (flags & (ENTRY_OUT_SHARED | ENTRY_NO_OUTPUT));
+}
+
+static void delegate(struct group *group, struct colld_request *request) {
+    _Atomic uint64_t *end = &group->actor.venue.board.head->delegated_end;
+    uint64_t seen = atomic_load(end);
+    while (seen <= request->number &&
+           !atomic_compare_exchange_weak(end, &seen, request->number + 1))
+        continue;
+    request->delegated = true;
+    group->undelegated--;
+}
+
+static void count_call(const struct group *group, const struct recipe *recipe) {
+    size_t index = choices_index(&group_charter(group)->head->choices, recipe->choice);
+    struct tally *tally = &group->actor.venue.board.head->tallies[index];
+    uint64_t calls = atomic_load_explicit(&tally->calls, memory_order_relaxed);
+    uint64_t bytes = atomic_load_explicit(&tally->bytes, memory_order_relaxed);
+    bytes += signature_bytes(&recipe->signature, group->size);
+    atomic_store_explicit(&tally->calls, calls + 1, memory_order_relaxed);
+    atomic_store_explicit(&tally->bytes, bytes, memory_order_relaxed);
+}
+
+bool post_next(struct group *group) {
+    struct colld_request *request = group->unposted;
+    if (group->ticket_pending || !has_room(group, request->number))
+        return false;
+
+    const struct venue *venue = &group->actor.venue;
+    uint32_t me = group->actor.hands.member;
+    struct ring_entry *entry = board_entry(&venue->board, me, request->number);
+    unsigned flags = write_entry(group, &request->order, entry);
+    if (can_delegate(request, flags))
+        delegate(group, request);
+    /* Also the fence by which, of members that post at once, at least one sees that it is last. */
+    atomic_store(&entry->stamp, entry_stamp(request->number, flags));
+
+    request->came_last =
+        board_first_absent(&venue->board, request->number, 0) == venue->board.members;
+    if (atomic_load(&venue->board.head->stalled) > 0)
+        venue_ring_all(venue);
+    if (me == 0)
+        count_call(group, &request->order.recipe);
+    group->unposted = STAILQ_NEXT(request, in_group);
+    return true;
+}

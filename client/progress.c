@@ -1,0 +1,183 @@
+#include "client/progress.h"
+
+#include "client/post.h"
+#include "proto/attach.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/eventfd.h>
+
+#define DAEMON_CHECK_NS (250 * NS_PER_MS)
+
+void progress_submit(struct colld_request *request) {
+    struct group *group = request->group;
+    request->state = REQUEST_RUNNING;
+    request->number = group->submitted++;
+    request->delegated = false;
+    group->undelegated++;
+    if (STAILQ_EMPTY(&group->running))
+        LIST_INSERT_HEAD(&group->job->busy, group, among_busy);
+    STAILQ_INSERT_TAIL(&group->running, request, in_group);
+    if (!group->unopened)
+        group->unopened = request;
+    if (!group->unposted)
+        group->unposted = request;
+}
+
+colld_status progress_add_context(struct error *error, const struct group *group,
+                                  enum collective collective, uint64_t number) {
+    return error_set(error, error->status, "job \"%s\"%s, %s #%" PRIu64 ", rank %u on %s: %s",
+                     group->job->name, group == group->job->world ? "" : ", in a subgroup",
+                     collectives[collective].name, number + 1, group->rank,
+                     group_charter(group)->head->host, error->text);
+}
+
+static uint64_t failed_from(const struct group *group) {
+    uint64_t known_to_daemon = charter_failed_from(group_charter(group));
+    return MIN(group->failed_from, known_to_daemon);
+}
+
+static void fail_group(struct group *group, uint64_t operation, const struct error *why) {
+    if (operation >= failed_from(group))
+        return;
+    group->failed_from = operation;
+    group->failure = *why;
+    struct attach_request request = {.kind = ATTACH_GROUP_FAIL,
+                                     .group = group_charter(group)->head->id,
+                                     .operation = operation,
+                                     .failure = *why};
+    struct error ignored; /* Without a daemon, the others fail by themselves. */
+    attach_call(group->job->socket, &request, -1, &ignored, NULL);
+}
+
+void progress_fail_job(struct job *job, const struct error *why) {
+    struct group *group;
+    LIST_FOREACH (group, &job->groups, in_job)
+        fail_group(group, group->actor.finished, why);
+}
+
+void progress_check_daemon(struct job *job) {
+    uint64_t now = now_ns();
+    if (now < job->next_daemon_check_ns)
+        return;
+    job->next_daemon_check_ns = now + DAEMON_CHECK_NS;
+    struct pollfd socket = {.fd = job->socket, .events = POLLRDHUP};
+    if (poll(&socket, 1, 0) != 1)
+        return;
+
+    struct error why;
+    error_set(&why, COLLD_ERR_NO_DAEMON,
+              "this node's daemon has stopped; see its log, then restart colld and the job");
+    progress_fail_job(job, &why);
+}
+
+/* The member that posts a call last wakes those that it has work for. */
+static void wake_others(const struct group *group, const struct call *call, bool delegated) {
+    const struct venue *venue = &group->actor.venue;
+    if (call->direct || call->chunks > 1 || call->private_count[SIDE_IN] > 0 ||
+        call->recipe.info->sizes == SIZES_PRIVATE)
+        venue_ring_all(venue);
+    if (!delegated || call_is_light(call))
+        return;
+    uint32_t lanes = group->job->lane_count;
+    for (uint32_t i = 0; i < MIN(call->chunks, lanes); i++)
+        venue_summon(venue, (venue_lane_of(venue, 0) + i) % lanes);
+}
+
+static void open_next(struct group *group) {
+    struct colld_request *request = group->unopened;
+    struct call *call = actor_call(&group->actor, request->number);
+    call->recipe = request->order.recipe;
+    if (actor_open(&group->actor, request->order.data, &request->result) != COLLD_OK) {
+        fail_group(group, request->number, &request->result);
+        return;
+    }
+    group->unopened = STAILQ_NEXT(request, in_group);
+    if (call->recipe.info->sizes == SIZES_PRIVATE) {
+        group->next_ticket += call->direct ? 0 : call->chunks;
+        group->ticket_pending = false;
+    }
+    if (request->came_last)
+        wake_others(group, call, request->delegated);
+}
+
+static void finish_first(struct group *group) {
+    struct colld_request *request = STAILQ_FIRST(&group->running);
+    struct job *job = group->job;
+    STAILQ_REMOVE_HEAD(&group->running, in_group);
+    if (STAILQ_EMPTY(&group->running))
+        LIST_REMOVE(group, among_busy);
+    group->undelegated -= !request->delegated;
+    request->state = REQUEST_FINISHED;
+    if (request->kind != REQUEST_BLOCKING && job->unreported++ == 0 && job->completion_fd >= 0)
+        eventfd_write(job->completion_fd, 1);
+}
+
+void progress_report(struct colld_request *request) {
+    struct job *job = request->group->job;
+    eventfd_t ignored;
+    request->state = REQUEST_IDLE;
+    if (request->kind != REQUEST_BLOCKING && --job->unreported == 0 && job->completion_fd >= 0)
+        eventfd_read(job->completion_fd, &ignored);
+}
+
+static void succeed_first(struct group *group) {
+    struct colld_request *request = STAILQ_FIRST(&group->running);
+    const struct order *order = &request->order;
+    if (order->final_output)
+        memcpy(order->final_output, order->data[SIDE_OUT], order->bytes[SIDE_OUT]);
+    request->result.status = COLLD_OK;
+    /* Pairs with the load by a member that wants to reuse an entry, after this rank has read it. */
+    atomic_store_explicit(&group->actor.venue.board.head->members[group->actor.hands.member].done,
+                          request->number + 1, memory_order_release);
+    finish_first(group);
+}
+
+static void fail_all(struct group *group) {
+    const struct charter *charter = group_charter(group);
+    bool found_here = group->failed_from <= charter_failed_from(charter);
+    heap_stop_reuse(group->job->heap);
+    while (!STAILQ_EMPTY(&group->running)) {
+        struct colld_request *request = STAILQ_FIRST(&group->running);
+        request->result = found_here ? group->failure : *charter_failure(charter);
+        text_make_printable(request->result.text, sizeof request->result.text);
+        progress_add_context(&request->result, group, request->order.recipe.signature.collective,
+                             request->number);
+        finish_first(group);
+    }
+    group->unopened = group->unposted = NULL;
+}
+
+static bool can_open(struct group *group) {
+    return group->unopened != group->unposted && group->unopened->number < failed_from(group) &&
+           actor_can_open(&group->actor);
+}
+
+static enum outcome progress_group(struct group *group, enum effort effort) {
+    bool moved = false;
+    while (group->unposted && group->unposted->number < failed_from(group) && post_next(group))
+        moved = true;
+    for (; can_open(group); moved = true)
+        open_next(group);
+
+    enum outcome outcome = actor_work(&group->actor, failed_from(group), effort);
+    const struct colld_request *first;
+    while ((first = STAILQ_FIRST(&group->running)) && first->number < group->actor.finished)
+        succeed_first(group);
+    if (first && first->number >= failed_from(group)) {
+        fail_all(group);
+        moved = true;
+    }
+    return moved ? OUTCOME_WORKED : outcome;
+}
+
+enum outcome progress_job(struct job *job, enum effort effort) {
+    enum outcome outcome = OUTCOME_IDLE;
+    for (struct group *group = LIST_FIRST(&job->busy), *next; group; group = next) {
+        next = LIST_NEXT(group, among_busy);
+        enum outcome own = progress_group(group, effort);
+        outcome = MAX(outcome, own);
+    }
+    return outcome;
+}

@@ -1,0 +1,24 @@
+/* Moves requests along: posts them, opens them, works on them and finishes them. It never waits.
+ * The caller holds the job's lock. */
+#pragma once
+
+#include "client/state.h"
+
+/* Queues a request behind the others of its group. */
+void progress_submit(struct colld_request *request);
+
+/* One bounded pass over the job's busy groups. */
+enum outcome progress_job(struct job *job, enum effort effort);
+
+/* Fails every unfinished and future request, here and on the other ranks. */
+void progress_fail_job(struct job *job, const struct error *why);
+
+/* Fails every request if the daemon has gone. It looks only when `next_daemon_check_ns` is due. */
+void progress_check_daemon(struct job *job);
+
+/* Marks a finished request as reported. */
+void progress_report(struct colld_request *request);
+
+/* Puts "job, operation, rank and host" before an error's text. */
+colld_status progress_add_context(struct error *error, const struct group *group,
+                                  enum collective collective, uint64_t number);

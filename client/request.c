@@ -1,0 +1,222 @@
+#include "client/request.h"
+
+#include "client/drive.h"
+#include "client/group.h"
+#include "client/last_error.h"
+#include "client/progress.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+
+/* The request's large error text is left unwritten: most calls never need it. */
+static colld_status request_init(struct colld_request *request, struct group *group,
+                                 enum request_kind kind, const struct arguments *arguments) {
+    request->group = group;
+    request->kind = kind;
+    request->state = REQUEST_IDLE;
+    if (order_init(&request->order, arguments, group_charter(group), group->rank,
+                   &request->result) == COLLD_OK)
+        return COLLD_OK;
+    return FAIL(request->result.status, "colld_%s on rank %u: %s",
+                collectives[arguments->collective].name, group->rank, request->result.text);
+}
+
+static colld_status result_of(const struct colld_request *request) {
+    if (request->result.status != COLLD_OK)
+        *last_error() = request->result;
+    return request->result.status;
+}
+
+static colld_status run_blocking(struct group *group, const struct arguments *arguments) {
+    struct colld_request request;
+    colld_status status = request_init(&request, group, REQUEST_BLOCKING, arguments);
+    if (status != COLLD_OK)
+        return status;
+    job_lock(group->job);
+    progress_submit(&request);
+    drive_until_finished(&request);
+    job_unlock(group->job);
+    order_fini(&request.order);
+    return result_of(&request);
+}
+
+static void start(struct colld_request *request) {
+    progress_submit(request);
+    drive_and_return(request->group->job);
+}
+
+colld_status request_submit(colld_group *handle, const struct arguments *arguments,
+                            colld_request **request) {
+    if (request)
+        *request = NULL;
+    if (!handle || (handle->persistent && !request))
+        return FAIL(COLLD_ERR_INVALID, "colld_%s: `%s` is NULL",
+                    collectives[arguments->collective].name, handle ? "request" : "group");
+    struct group *group = handle->group;
+    if (!request)
+        return run_blocking(group, arguments);
+
+    struct colld_request *made = malloc(sizeof *made);
+    if (!made)
+        return fail_out_of_memory();
+    enum request_kind kind = handle->persistent ? REQUEST_PERSISTENT : REQUEST_NONBLOCKING;
+    colld_status status = request_init(made, group, kind, arguments);
+    if (status != COLLD_OK) {
+        free(made);
+        return status;
+    }
+    job_lock(group->job);
+    group->references++;
+    if (kind == REQUEST_NONBLOCKING)
+        start(made);
+    job_unlock(group->job);
+    *request = made;
+    return COLLD_OK;
+}
+
+colld_group *colld_persistent(colld_group *group) {
+    return group ? &group->group->persistent_handle : NULL;
+}
+
+colld_status colld_start(colld_request *request) {
+    if (!request)
+        return fail_null(__func__, "request");
+    colld_status status = COLLD_OK;
+    job_lock(request->group->job);
+    if (request->state != REQUEST_IDLE)
+        status = FAIL(COLLD_ERR_INVALID, "colld_start: the request is running; wait for it first");
+    else if (request->group->closed)
+        status = FAIL(COLLD_ERR_INVALID, "colld_start: the request's group has been freed");
+    else
+        start(request);
+    job_unlock(request->group->job);
+    return status;
+}
+
+/* Takes a request that is not running, and the job's lock, and lets go of the lock. */
+static colld_status report_and_unlock(colld_request **handle, bool always_free) {
+    struct colld_request *request = *handle;
+    struct group *group = request->group;
+    colld_status status = COLLD_OK;
+    if (request->state == REQUEST_FINISHED) {
+        progress_report(request);
+        status = result_of(request);
+    }
+    if (request->kind == REQUEST_PERSISTENT && !always_free) {
+        job_unlock(group->job);
+        return status;
+    }
+    order_fini(&request->order);
+    free(request);
+    *handle = NULL;
+    group_release_and_unlock(group);
+    return status;
+}
+
+static colld_status wait_for(colld_request **request, bool always_free) {
+    if (!*request)
+        return COLLD_OK;
+    job_lock((*request)->group->job);
+    if ((*request)->state == REQUEST_RUNNING)
+        drive_until_finished(*request);
+    return report_and_unlock(request, always_free);
+}
+
+colld_status colld_wait(colld_request *request) {
+    return wait_for(&request, false);
+}
+
+colld_status colld_request_free(colld_request *request) {
+    return wait_for(&request, true);
+}
+
+colld_status colld_test(colld_request *request, bool *complete) {
+    if (!complete)
+        return fail_null(__func__, "complete");
+    *complete = true;
+    if (!request)
+        return COLLD_OK;
+
+    struct job *job = request->group->job;
+    job_lock(job);
+    if (request->state == REQUEST_RUNNING) {
+        progress_check_daemon(job);
+        drive_and_return(job);
+    }
+    if (request->state != REQUEST_RUNNING)
+        return report_and_unlock(&request, false);
+    job_unlock(job);
+    *complete = false;
+    return COLLD_OK;
+}
+
+colld_status colld_wait_all(colld_request **requests, size_t count) {
+    if (!requests && count > 0)
+        return fail_null(__func__, "requests");
+    struct error first = {COLLD_OK};
+    for (size_t i = 0; i < count; i++)
+        if (wait_for(&requests[i], false) != COLLD_OK && first.status == COLLD_OK)
+            first = *last_error();
+    if (first.status != COLLD_OK)
+        *last_error() = first;
+    return first.status;
+}
+
+struct request_list {
+    colld_request **requests;
+    size_t count;
+};
+
+static size_t first_in_state(const struct request_list *list, enum request_state state) {
+    size_t i = 0;
+    while (i < list->count && !(list->requests[i] && list->requests[i]->state == state))
+        i++;
+    return i;
+}
+
+static bool wait_is_over(const void *subject) {
+    const struct request_list *list = subject;
+    return first_in_state(list, REQUEST_FINISHED) < list->count ||
+           first_in_state(list, REQUEST_RUNNING) == list->count;
+}
+
+colld_status colld_wait_any(colld_request **requests, size_t count, size_t *index) {
+    if (!index || (!requests && count > 0))
+        return fail_null(__func__, index ? "requests" : "index");
+    *index = count;
+    struct job *job = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (requests[i] && job && requests[i]->group->job != job)
+            return FAIL(COLLD_ERR_INVALID, "colld_wait_any: the requests belong to different jobs");
+        job = requests[i] ? requests[i]->group->job : job;
+    }
+    if (!job)
+        return COLLD_OK;
+
+    struct request_list list = {requests, count};
+    job_lock(job);
+    drive_until(job, wait_is_over, &list);
+    *index = first_in_state(&list, REQUEST_FINISHED);
+    if (*index < count)
+        return report_and_unlock(&requests[*index], false);
+    job_unlock(job);
+    return COLLD_OK;
+}
+
+colld_status colld_completion_fd(colld_group *group, int *fd) {
+    if (!group || !fd)
+        return fail_null(__func__, group ? "fd" : "group");
+    struct job *job = group->group->job;
+    colld_status status = COLLD_OK;
+    job_lock(job);
+    if (job->completion_fd < 0)
+        job->completion_fd = eventfd(job->unreported > 0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (job->completion_fd < 0)
+        status = FAIL(COLLD_ERR_RESOURCE, "cannot make a descriptor (%s)", strerror(errno));
+    *fd = job->completion_fd;
+    drive_and_return(job);
+    job_unlock(job);
+    return status;
+}

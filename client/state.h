@@ -1,0 +1,111 @@
+/* What this process holds of a job, its groups and their requests. The job's lock guards it all. */
+#pragma once
+
+#include "client/heap.h"
+#include "client/order.h"
+#include "colld.h"
+#include "colls/local/actor.h"
+
+#include <pthread.h>
+#include <sys/queue.h>
+
+enum request_state {
+    REQUEST_IDLE, /* Persistent, and not running. */
+    REQUEST_RUNNING,
+    REQUEST_FINISHED, /* And not yet reported. */
+};
+
+enum request_kind { REQUEST_BLOCKING, REQUEST_NONBLOCKING, REQUEST_PERSISTENT };
+
+struct colld_request {
+    struct group *group;
+    struct order order;
+    enum request_kind kind;
+    enum request_state state;
+    uint64_t number;
+    bool delegated; /* The daemon can finish it with no help from this process. */
+    bool came_last; /* No other member was still to post it. */
+    STAILQ_ENTRY(colld_request) in_group;
+    struct error result;
+};
+
+/* The user's handle. */
+struct colld_group {
+    struct group *group;
+    bool persistent;
+};
+
+struct group {
+    struct colld_group handle;
+    struct colld_group persistent_handle;
+    struct job *job;
+    size_t references; /* The user's, and one for each request. */
+    bool closed;
+    uint32_t rank;
+    uint32_t size;
+    struct actor actor;
+
+    /* Running requests, in order: those that are open, then only posted, then only queued. */
+    STAILQ_HEAD(, colld_request) running;
+    struct colld_request *unopened;
+    struct colld_request *unposted;
+    uint64_t submitted;
+    size_t undelegated;
+
+    uint64_t next_ticket;
+    bool ticket_pending; /* It depends on how many chunks the other members' blocks need. */
+    uint64_t room_until; /* The ring is known to have room for operations before this one. */
+    bool stalled;
+
+    /* A failure that this process found. The charter has those that the daemon found. */
+    uint64_t failed_from;
+    struct error failure;
+
+    uint64_t children;    /* Groups that all ranks have made from this one. */
+    void *list_histories; /* How often each list of ranks has been made a group. */
+    LIST_ENTRY(group) in_job;
+    LIST_ENTRY(group) among_busy;
+};
+
+struct job {
+    pthread_mutex_t lock;
+    _Atomic unsigned contenders;
+    size_t references; /* One for each group. */
+    char name[JOB_NAME_BYTES];
+    int socket;
+    uint32_t local_rank;
+    uint32_t local_ranks;
+    uint32_t lane_count;
+    struct premises premises;
+    struct heap *heap;
+    struct group *world;
+    LIST_HEAD(, group) groups;
+    LIST_HEAD(, group) busy; /* Those with running requests. */
+
+    uint64_t next_daemon_check_ns;
+    size_t callers; /* Threads of the application that are waiting, and so drive every group. */
+    void (*idle_hook)(void *context);
+    void *idle_context;
+
+    int completion_fd; /* Or -1. */
+    size_t unreported;
+
+    pthread_t thread;
+    enum { THREAD_NONE, THREAD_RUNNING, THREAD_STOPPING } thread_state;
+};
+
+static inline void job_lock(struct job *job) {
+    if (pthread_mutex_trylock(&job->lock) == 0)
+        return;
+    job->contenders++;
+    pthread_mutex_lock(&job->lock);
+    job->contenders--;
+}
+
+static inline void job_unlock(struct job *job) {
+    pthread_mutex_unlock(&job->lock);
+}
+
+static inline const struct charter *group_charter(const struct group *group) {
+    return &group->actor.venue.charter;
+}

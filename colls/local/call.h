@@ -1,0 +1,78 @@
+/* One collective call as a node sees it, once all its members have posted it. */
+#pragma once
+
+#include "colls/local/venue.h"
+#include "colls/reduce/reduce.h"
+
+/* The most that one buffer may hold. */
+#define MAX_BUFFER_BYTES (UINT64_C(1) << 46)
+
+/* The member number of a lane, which has no buffers of its own. */
+#define NOBODY UINT32_MAX
+
+/* What follows from the signature alone, and so is the same on every node. */
+struct recipe {
+    struct signature signature;
+    const struct collective_info *info;
+    const struct choice *choice;
+    const struct partition *partition;
+    struct reducer reducer; /* For data movement, only its sizes are set: both 1. */
+};
+
+/* Checks the signature, whoever wrote it. */
+colld_status recipe_init(struct recipe *recipe, const struct signature *signature,
+                         const struct charter *charter, struct error *error);
+
+/* How many elements of each block one chunk takes. */
+uint64_t recipe_slice(const struct recipe *recipe, uint32_t ranks);
+
+/* With a single participant there is no plan to run, and no need of the daemon. */
+static inline bool recipe_is_local(const struct recipe *recipe) {
+    return recipe->partition->count == 1;
+}
+
+enum reach {
+    REACH_NONE,    /* There is no such buffer. */
+    REACH_PRIVATE, /* Only its owner can touch it. */
+    REACH_STAGED,  /* An input that its owner has copied into its entry. */
+    REACH_SHARED,
+};
+
+struct buffer {
+    uint8_t *base; /* NULL for another member's private buffer. */
+    uint64_t bytes;
+    const struct span *blocks; /* If they are unequal. In client-writable memory. */
+    enum reach reach;
+};
+
+struct call {
+    const struct venue *venue;
+    uint64_t number;
+    struct recipe recipe;
+    struct buffer (*buffers)[SIDES]; /* By member. */
+    bool direct;                     /* It needs no slots, and nothing below is set. */
+
+    uint64_t first_ticket;
+    uint64_t chunks;
+    uint64_t slice; /* See recipe_slice. */
+    uint32_t private_count[SIDES];
+    bool streams; /* The buffers are too large for the cache. */
+};
+
+/* Reads and checks the entries of a call whose venue, number, recipe and `buffers` array are set.
+ * `me` is the caller's member number and `own` its buffers, or NOBODY and NULL. */
+colld_status call_open(struct call *call, uint32_t me, uint8_t *const own[SIDES],
+                       struct error *error);
+
+/* Where a block lies in a member's buffer: always inside it, and empty if there is no buffer. */
+struct span call_block(const struct call *call, uint32_t member, enum side side, uint32_t block);
+
+/* Whether the work on this node costs less than waking another thread for it. */
+bool call_is_light(const struct call *call);
+
+/* Prepares this process's mappings of the shared buffers. */
+void call_warm(const struct call *call);
+
+colld_status error_mismatch(struct error *error, uint32_t rank, const char *host,
+                            const struct signature *signature, uint32_t other_rank,
+                            const char *other_host, const struct signature *other_signature);

@@ -1,0 +1,136 @@
+/* The board: the memory in which a group's ranks on one node, its members, and the daemon work
+ * together. Each member posts its calls in a ring of entries. The data of a call passes, chunk by
+ * chunk, through a ring of slots. The file is sparse: only what is used takes memory.
+ *
+ * Members can write all of it at any time, so the daemon reads each value once and checks it. */
+#pragma once
+
+#include "proto/choice.h"
+#include "proto/limits.h"
+
+#include <stdalign.h>
+#include <stdatomic.h>
+
+enum {
+    RING_ENTRIES = 16,
+    PAYLOAD_BYTES = 64 << 10,
+    MAX_SLOTS = 64,
+};
+
+/* Processors fetch cache lines in pairs, so this is what keeps two writers apart. */
+#define APART alignas(2 * CACHE_LINE)
+
+struct span {
+    uint64_t offset;
+    uint64_t bytes;
+};
+
+enum entry_flag {
+    ENTRY_IN_SHARED = 1 << SIDE_IN, /* The buffer is in the member's heap. */
+    ENTRY_OUT_SHARED = 1 << SIDE_OUT,
+    ENTRY_STAGED = 4,     /* The input is in the payload. */
+    ENTRY_SMALL = 8,      /* If all are, each member computes its own output from the payloads. */
+    ENTRY_NO_OUTPUT = 16, /* The root of a scatter in place. */
+    ENTRY_FLAG_BITS = 5,
+};
+
+/* A small call of equal blocks touches only the stamp's cache line and the payload. */
+struct ring_entry {
+    APART uint64_t first_ticket; /* Chunks are numbered across calls by tickets. */
+    uint64_t chunks;
+    struct span buffers[SIDES];
+
+    APART _Atomic uint64_t stamp; /* Published last: see entry_stamp. */
+    struct signature signature;
+    uint8_t payload[PAYLOAD_BYTES];
+    struct span blocks[]; /* With unequal blocks: those of the input, then those of the output. */
+};
+
+static inline uint64_t entry_stamp(uint64_t operation, unsigned flags) {
+    return (operation + 1) << ENTRY_FLAG_BITS | flags;
+}
+
+struct slot {
+    /* Only grows. For each chunk it gains 1 per member filled in, 1 for the exchange between
+     * participants, and 1 per member drained. */
+    APART _Atomic uint64_t progress;
+    /* Of the last task that was taken by whoever came first. */
+    _Atomic uint64_t claim;
+    /* The operands of a user's operation that the daemon wants reduced. The member zeroes it. */
+    _Atomic uint64_t errand;
+};
+
+/* Written by member 0 for `colldctl status`, and indexed like the choices. */
+struct tally {
+    _Atomic uint64_t calls;
+    _Atomic uint64_t bytes;
+};
+
+struct board_head {
+    APART _Atomic uint32_t stalled;       /* Members that wait for room in their rings. */
+    APART _Atomic uint64_t delegated_end; /* No operation from here on was left to the daemon. */
+    struct slot slots[MAX_SLOTS];
+    struct tally tallies[COLLECTIVES * 2 * MAX_CHOICE_RANGES];
+    struct {
+        APART _Atomic uint64_t done; /* It needs nothing more from operations before this one. */
+    } members[];
+};
+
+/* One process's mapping of a board. */
+struct board {
+    struct board_head *head;
+    size_t bytes;
+    uint32_t members;
+    uint32_t slot_count; /* A power of two. */
+    size_t entry_bytes;
+    size_t area_bytes; /* Holds one chunk of any one buffer. */
+    uint8_t *entries;
+    uint8_t *areas;
+};
+
+/* The size of the file for `members` of a group of `size` ranks. */
+size_t board_bytes(uint32_t size, uint32_t members);
+bool board_map(struct board *board, int fd, uint32_t size, uint32_t members);
+void board_unmap(struct board *board);
+
+static inline size_t board_area_bytes(uint32_t size) {
+    return MAX((size_t)MAX_CHUNK_BYTES, round_up(size * CACHE_LINE, 4 * KIB));
+}
+
+static inline struct ring_entry *board_entry(const struct board *board, uint32_t member,
+                                             uint64_t operation) {
+    size_t index = (size_t)member * RING_ENTRIES + operation % RING_ENTRIES;
+    return (struct ring_entry *)(board->entries + index * board->entry_bytes);
+}
+
+/* The first member from `member` on that has not posted `operation`, or the number of members.
+ * Pairs with the store of the stamp, which publishes the entry and the member's input. */
+static inline uint32_t board_first_absent(const struct board *board, uint64_t operation,
+                                          uint32_t member) {
+    while (member < board->members &&
+           atomic_load(&board_entry(board, member, operation)->stamp) >= entry_stamp(operation, 0))
+        member++;
+    return member;
+}
+
+/* A slot has two areas for each member, and two more for an errand's operands. */
+static inline size_t board_areas_per_slot(uint32_t members) {
+    return 2 * ((size_t)members + 1);
+}
+
+static inline uint8_t *board_slot_areas(const struct board *board, uint32_t slot) {
+    return board->areas + slot * board_areas_per_slot(board->members) * board->area_bytes;
+}
+
+/* Volatile, because the compiler may turn a plain copy back into several reads. */
+static inline uint64_t read_once(const uint64_t *word) {
+    return *(const volatile uint64_t *)word;
+}
+
+static inline struct span span_read_once(const struct span *span) {
+    return (struct span){read_once(&span->offset), read_once(&span->bytes)};
+}
+
+static inline struct signature signature_read_once(const struct signature *signature) {
+    return *(const volatile struct signature *)signature;
+}

@@ -1,0 +1,79 @@
+/* The charter: what the daemon tells a group's ranks on its node. They can only read it. */
+#pragma once
+
+#include "proto/choice.h"
+#include "proto/error.h"
+
+#include <stdatomic.h>
+
+/* Where a rank is. */
+struct seat {
+    uint32_t world_rank;
+    uint32_t node;       /* Among the job's nodes. */
+    uint32_t local_rank; /* Among the job's ranks on that node. */
+    uint32_t member;     /* Among the group's ranks on that node. */
+};
+
+#define NEVER_FAILED UINT64_MAX
+
+struct charter_head {
+    /* The first operation that cannot complete. Earlier ones still do. */
+    _Atomic uint64_t failed_from;
+    _Atomic uint32_t failure_count; /* Its lowest bit picks the text that is not being written. */
+
+    uint32_t size;
+    uint32_t members;
+    uint32_t node;
+    uint32_t index; /* Of the group's bit in the hall. */
+    uint32_t lanes; /* That every node of the job has, and so exchanges chunks on. */
+    uint32_t participants[GROUPINGS];
+    uint64_t id;
+    uint64_t cache_bytes; /* Of this node's last level. */
+    char host[HOST_NAME_BYTES];
+
+    struct error failures[2];
+    struct choices choices;
+};
+
+/* One way of gathering ranks into participants. Positions order the ranks by participant. */
+struct partition {
+    uint32_t count;
+    uint32_t *participant_of; /* By rank. */
+    uint32_t *position_of;    /* By rank. */
+    uint32_t *rank_at;        /* By position. */
+    uint32_t *start;          /* A participant's first position, and one past the last. */
+};
+
+/* One process's mapping of a charter. */
+struct charter {
+    struct charter_head *head;
+    size_t bytes;
+    struct seat *seats;     /* By rank. */
+    uint32_t *member_ranks; /* Ascending, so a participant's members are consecutive. */
+    struct partition partitions[GROUPINGS];
+};
+
+/* For the daemon: makes and maps the charter of the ranks at `seats`, as seen from `node`, and
+ * works out `member`, the partitions and the counts. Returns its file, or -1 with errno set. */
+int charter_create(struct charter *charter, const struct seat *seats, uint32_t size, uint32_t node);
+
+/* For a rank. Returns false with errno set. */
+bool charter_map(struct charter *charter, int fd);
+void charter_unmap(struct charter *charter);
+
+/* For the daemon's main thread. Returns false if an operation as early has already failed. */
+bool charter_fail(struct charter *charter, uint64_t operation, const struct error *why);
+const struct error *charter_failure(const struct charter *charter);
+
+static inline uint64_t charter_failed_from(const struct charter *charter) {
+    return atomic_load_explicit(&charter->head->failed_from, memory_order_acquire);
+}
+
+static inline uint32_t partition_width(const struct partition *partition, uint32_t participant) {
+    return partition->start[participant + 1] - partition->start[participant];
+}
+
+/* A rank's place among the ranks of its participant. */
+static inline uint32_t partition_offset(const struct partition *partition, uint32_t rank) {
+    return partition->position_of[rank] - partition->start[partition->participant_of[rank]];
+}

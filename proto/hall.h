@@ -1,0 +1,67 @@
+/* The hall: the memory through which a job's ranks on one node and the daemon's lanes wake each
+ * other. Nobody makes a system call for a party that is awake.
+ *
+ * Every wake-up is the same handshake. The sleeper announces itself, then looks for work once more.
+ * The waker publishes the work, then looks for sleepers. Each has a full fence between the two
+ * steps, so at least one of them sees the other. */
+#pragma once
+
+#include "proto/base.h"
+#include "proto/limits.h"
+
+#include <stdalign.h>
+#include <stdatomic.h>
+
+struct hall {
+    /* One futex serves all ranks, so that one call wakes any set of them. */
+    alignas(2 * CACHE_LINE) _Atomic uint32_t bell;
+    _Atomic uint32_t sleepers;
+
+    /* The job has more threads that want to run than cores. */
+    alignas(2 * CACHE_LINE) _Atomic uint32_t crowded;
+
+    /* A bit for each group that a lane is polling, or has been summoned to. */
+    alignas(2 * CACHE_LINE) _Atomic uint64_t watched[MAX_LANES][MAX_GROUPS / 64];
+};
+
+/* Sets of sleepers. Ranks that share a bit cost each other only a needless wake-up. */
+#define SLEEPERS_ALL UINT32_MAX
+
+static inline uint32_t sleeper_caller(uint32_t local_rank) {
+    return UINT32_C(1) << local_rank % 16;
+}
+
+static inline uint32_t sleeper_thread(uint32_t local_rank) {
+    return sleeper_caller(local_rank) << 16;
+}
+
+static inline uint32_t sleepers_of_rank(uint32_t local_rank) {
+    return sleeper_caller(local_rank) | sleeper_thread(local_rank);
+}
+
+static inline uint32_t hall_rings(struct hall *hall) {
+    return atomic_load(&hall->bell);
+}
+
+/* Asks to be woken. Take hall_rings before this, and look for work after it. */
+void hall_announce(struct hall *hall, uint32_t sleeper);
+
+/* Returns at once if the bell has rung since `rings`, and false on reaching `deadline_ns`, which
+ * may be UINT64_MAX. */
+bool hall_sleep(struct hall *hall, uint32_t sleeper, uint32_t rings, uint64_t deadline_ns);
+
+/* Wakes these whether or not they asked for it. */
+void hall_ring_always(struct hall *hall, uint32_t sleepers);
+
+/* Wakes those that asked. A full fence, such as a read-modify-write, must precede it. */
+static inline void hall_ring(struct hall *hall, uint32_t sleepers) {
+    uint32_t asleep = atomic_load(&hall->sleepers) & sleepers;
+    if (asleep)
+        hall_ring_always(hall, asleep);
+}
+
+/* Makes a lane poll a group, through its eventfd if need be. A full fence must precede it. */
+void hall_summon(struct hall *hall, uint32_t lane, uint32_t group_index, int lane_fd);
+
+/* For the lane. After clearing its bit it must poll the group once more. */
+void hall_set_watched(struct hall *hall, uint32_t lane, uint32_t group_index, bool watched);
