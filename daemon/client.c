@@ -1,0 +1,256 @@
+#include "daemon/client.h"
+
+#include "daemon/base/alloc.h"
+#include "daemon/base/index.h"
+#include "daemon/group.h"
+#include "daemon/job.h"
+#include "daemon/service.h"
+#include "daemon/status.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static struct index clients_by_id;
+static LIST_HEAD(, client) clients;
+static uint64_t last_id;
+
+static const struct error SUCCESS = {COLLD_OK, ""};
+
+struct client *client_find(uint64_t id) {
+    return index_find(&clients_by_id, id);
+}
+
+void clients_visit(void (*visit)(const struct client *client, void *context), void *context) {
+    const struct client *client;
+    LIST_FOREACH (client, &clients, among_all)
+        visit(client, context);
+}
+
+static void tell_root(const struct client *client, enum control_kind kind) {
+    struct control_join message = {client->id, client->uid, client->join};
+    link_send(client->root, kind, &message, sizeof message, NULL, 0);
+}
+
+static void close_event(struct event *event) {
+    if (!event)
+        return;
+    int fd = event_get_fd(event);
+    event_free(event);
+    close(fd);
+}
+
+static void destroy(struct client *client) {
+    if (client->state == CLIENT_JOINING)
+        tell_root(client, CONTROL_WITHDRAW);
+    if (client->job)
+        job_lose_rank(client->job, client->join.rank, DEPARTURE_DIED);
+    index_remove(&clients_by_id, &client->id);
+    LIST_REMOVE(client, among_all);
+    close_event(client->socket);
+    close_event(client->exit);
+    free(client);
+}
+
+/* Shutting the socket down makes it readable, so the client goes on a later turn of the loop. */
+void client_reply(struct client *client, const struct error *result,
+                  const struct attach_files *files) {
+    struct attach_reply reply = {PROTOCOL_VERSION, {result->status, ""}};
+    memcpy(reply.result.text, result->text, strnlen(result->text, sizeof result->text - 1));
+    int fd = event_get_fd(client->socket);
+    if (attach_send(fd, &reply, sizeof reply, files) >= 0)
+        return;
+    if (errno == ETOOMANYREFS) {
+        error_set(&reply.result, COLLD_ERR_RESOURCE,
+                  "the daemon has too many descriptors in flight");
+        attach_send(fd, &reply, sizeof reply, NULL);
+    }
+    shutdown(fd, SHUT_RDWR);
+}
+
+void client_refuse(struct client *client, const struct error *why) {
+    client->state = CLIENT_ATTACHED;
+    client->root = NULL;
+    client_reply(client, why, NULL);
+}
+
+static void tell_address(struct client *client) {
+    struct error result;
+    error_set(&result, COLLD_OK, "%s",
+              service.has_key ? endpoint_describe(service.card.node.control).text : "");
+    client_reply(client, &result, NULL);
+}
+
+static void tell_status(struct client *client) {
+    struct attach_files files = {.count = 1, .fds = {status_report(client->uid)}};
+    if (files.fds[0] < 0) {
+        struct error why;
+        error_set(&why, COLLD_ERR_RESOURCE, "the daemon cannot report (%s)", strerror(errno));
+        client_reply(client, &why, NULL);
+        return;
+    }
+    client_reply(client, &SUCCESS, &files);
+    attach_files_close(&files);
+}
+
+static void begin_join(struct client *client, const struct attach_join *join) {
+    struct error why;
+    if (attach_check_join(join, &why) == COLLD_OK)
+        client->root =
+            link_to((struct endpoint){join->root_address, (uint16_t)join->root_port}, &why);
+    if (!client->root) {
+        client_refuse(client, &why);
+        return;
+    }
+    client->join = *join;
+    client->state = CLIENT_JOINING;
+    tell_root(client, CONTROL_JOIN);
+}
+
+/* Only a memfd has seals, and only reading a memfd is sure not to block. */
+static uint32_t *read_ranks(const struct attach_files *files, uint32_t most, uint32_t *count) {
+    struct stat file;
+    if (files->count != 1 || fcntl(files->fds[0], F_GET_SEALS) < 0 || fstat(files->fds[0], &file) ||
+        file.st_size < (off_t)sizeof(uint32_t) || (size_t)file.st_size > most * sizeof(uint32_t))
+        return NULL;
+    *count = (uint32_t)((size_t)file.st_size / sizeof(uint32_t));
+    uint32_t *ranks = must_allocate(*count, sizeof *ranks);
+    if (pread(files->fds[0], ranks, *count * sizeof *ranks, 0) == (ssize_t)(*count * sizeof *ranks))
+        return ranks;
+    free(ranks);
+    return NULL;
+}
+
+static void open_group(struct client *client, uint64_t id, const struct attach_files *received) {
+    uint32_t count = 0;
+    uint32_t *ranks = read_ranks(received, client->join.size, &count);
+    struct error why;
+    struct group *group = group_enter(client->job, id, ranks, count, client->join.rank, &why);
+    free(ranks);
+    if (!group) {
+        client_reply(client, &why, NULL);
+        return;
+    }
+    struct attach_files files = {2, {group->charter_fd, group->board_fd}};
+    client_reply(client, &SUCCESS, &files);
+    group_close_files_if_unneeded(group);
+}
+
+static void leave(struct client *client) {
+    job_lose_rank(client->job, client->join.rank, DEPARTURE_LEFT);
+    client->state = CLIENT_ATTACHED;
+}
+
+static bool serve_rank(struct client *client, struct attach_request *request,
+                       const struct attach_files *files) {
+    struct group *group = index_find(&client->job->groups_by_id, request->group);
+    switch (request->kind) {
+    case ATTACH_GROUP_OPEN:
+        open_group(client, request->group, files);
+        return true;
+    case ATTACH_GROUP_CLOSE:
+        if (group)
+            group_lose_rank(group, client->join.rank, DEPARTURE_FREED);
+        break;
+    case ATTACH_GROUP_FAIL:
+        text_make_printable(request->failure.text, sizeof request->failure.text);
+        if (group && request->failure.status != COLLD_OK)
+            group_fail_everywhere(group, request->operation, &request->failure);
+        break;
+    case ATTACH_LEAVE:
+        leave(client);
+        break;
+    default:
+        return false;
+    }
+    client_reply(client, &SUCCESS, NULL);
+    return true;
+}
+
+/* Returns false if the request is out of turn. */
+static bool serve(struct client *client, struct attach_request *request,
+                  const struct attach_files *files) {
+    if (client->state == CLIENT_RUNNING)
+        return serve_rank(client, request, files);
+    if (client->state != CLIENT_ATTACHED)
+        return false;
+    if (request->kind == ATTACH_ADDRESS)
+        tell_address(client);
+    else if (request->kind == ATTACH_STATUS)
+        tell_status(client);
+    else if (request->kind == ATTACH_JOIN)
+        begin_join(client, &request->join);
+    else
+        return false;
+    return true;
+}
+
+static void on_request(evutil_socket_t fd, short what, void *argument) {
+    (void)what;
+    struct client *client = argument;
+    struct attach_request request;
+    struct attach_files files;
+    ssize_t got = attach_receive(fd, &request, sizeof request, &files);
+    if (got < 0 && errno == EAGAIN)
+        return;
+    bool served = got == sizeof request && request.version == PROTOCOL_VERSION &&
+                  serve(client, &request, &files);
+    attach_files_close(&files);
+    if (served)
+        return;
+    if (got > 0) {
+        /* The reply's own version tells a client of another version what is wrong. */
+        struct error why;
+        error_set(&why, COLLD_ERR_REFUSED, "the daemon does not understand this request");
+        client_reply(client, &why, NULL);
+    }
+    destroy(client);
+}
+
+static void on_exit_of(evutil_socket_t fd, short what, void *client) {
+    (void)fd, (void)what;
+    destroy(client);
+}
+
+static struct event *watch(int fd, event_callback_fn callback, struct client *client) {
+    struct event *event = must(event_new(service.base, fd, EV_READ | EV_PERSIST, callback, client));
+    event_add(event, NULL);
+    return event;
+}
+
+void client_accept(int fd, struct endpoint unused) {
+    (void)unused;
+    struct ucred peer;
+    socklen_t length = sizeof peer;
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &length) != 0) {
+        close(fd);
+        return;
+    }
+    struct client *client = must_allocate(1, sizeof *client);
+    client->id = ++last_id;
+    client->uid = peer.uid;
+    client->pid = peer.pid;
+    client->socket = watch(fd, on_request, client);
+    /* It fails for a process in another PID namespace, which leaves only the socket to go by. */
+    int pidfd = (int)syscall(SYS_pidfd_open, peer.pid, 0);
+    if (pidfd >= 0)
+        client->exit = watch(pidfd, on_exit_of, client);
+    index_add(&clients_by_id, &client->id);
+    LIST_INSERT_HEAD(&clients, client, among_all);
+}
+
+void clients_link_broken(struct link *link, const struct error *why) {
+    struct client *client;
+    LIST_FOREACH (client, &clients, among_all)
+        if (client->state == CLIENT_JOINING && client->root == link)
+            client_refuse(client, why);
+}
+
+void clients_clear(void) {
+    for (struct client *client; (client = index_any(&clients_by_id));)
+        destroy(client);
+}

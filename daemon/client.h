@@ -1,0 +1,44 @@
+/* A process that is attached to this daemon. */
+#pragma once
+
+#include "daemon/control.h"
+
+#include <sys/queue.h>
+#include <sys/types.h>
+
+struct job;
+
+struct client {
+    uint64_t id;
+    enum {
+        CLIENT_ATTACHED,
+        CLIENT_JOINING,  /* The root has been told. */
+        CLIENT_STARTING, /* It is in a job whose nodes are getting ready. */
+        CLIENT_RUNNING,
+    } state;
+    uid_t uid;
+    pid_t pid;
+    struct event *socket;
+    struct event *exit; /* A forked child keeps the socket open, so the process is watched too. */
+
+    struct attach_join join;
+    struct link *root; /* While it is joining. */
+    struct job *job;
+    LIST_ENTRY(client) among_all;
+};
+
+/* Takes a connected socket. */
+void client_accept(int fd, struct endpoint unused);
+
+struct client *client_find(uint64_t id);
+void clients_visit(void (*visit)(const struct client *client, void *context), void *context);
+
+/* `files` may be NULL. A client that does not read its replies is hung up on. */
+void client_reply(struct client *client, const struct error *result,
+                  const struct attach_files *files);
+
+/* Ends a join that has failed. */
+void client_refuse(struct client *client, const struct error *why);
+
+void clients_link_broken(struct link *link, const struct error *why);
+void clients_clear(void);

@@ -1,0 +1,75 @@
+/* The messages between a job's nodes and its root daemon.
+ *
+ * Each rank JOINs through its node. When all have, the root sends every node the MAP, waits until
+ * all are READY to take the job's data, and says GO. From then on it passes on faults: nodes tell
+ * it which groups they have and how far each rank got, and it tells them what can no longer finish.
+ */
+#pragma once
+
+#include "daemon/net/link.h"
+#include "proto/attach.h"
+
+enum control_kind {
+    /* To the root. */
+    CONTROL_JOIN = FIRST_USER_KIND,
+    CONTROL_WITHDRAW,
+    CONTROL_READY,
+    CONTROL_GROUP_OPEN,
+    CONTROL_GROUP_END,
+    CONTROL_RANK_GONE,
+    /* From the root. */
+    CONTROL_REFUSE,
+    CONTROL_MAP,
+    CONTROL_GO,
+    CONTROL_FAULT,
+};
+
+/* The id of the group that colld_join returns. */
+#define WORLD_GROUP UINT64_C(0)
+#define NO_RANK UINT32_MAX
+
+/* JOIN and WITHDRAW. */
+struct control_join {
+    uint64_t client; /* Unique on its node. */
+    uint32_t uid;
+    struct attach_join join;
+};
+
+struct control_refuse {
+    uint64_t client;
+    struct error why;
+};
+
+/* Followed by a node_info for each node, a map_rank for each rank, and the text of the table. */
+struct control_map {
+    uint64_t job;
+    struct attach_join join; /* As all ranks gave it, but for `rank`. */
+    uint32_t uid;
+    uint32_t node; /* The receiver's. */
+    uint32_t node_count;
+    uint32_t lanes;
+    uint64_t table_bytes;
+};
+
+struct map_rank {
+    uint64_t client;
+    uint64_t node;
+};
+
+/* All the other kinds, each of which uses what it needs. GROUP_OPEN is followed by world ranks. */
+struct control_notice {
+    uint64_t job;
+    uint64_t group;
+    uint64_t operation; /* The first that cannot finish. */
+    uint32_t rank;      /* In the world: the one that has ended the group or is gone, or NO_RANK. */
+    struct error why;
+};
+
+static inline void control_notify(struct link *link, enum control_kind kind,
+                                  const struct control_notice *notice) {
+    if (link)
+        link_send(link, kind, notice, sizeof *notice, NULL, 0);
+}
+
+/* Hands a message to the roster or the job that it is for. Returns false if it is malformed. */
+bool control_receive(struct link *link, uint32_t kind, const void *body, size_t bytes);

@@ -1,0 +1,227 @@
+#include "daemon/group.h"
+
+#include "colls/select/selector.h"
+#include "daemon/base/alloc.h"
+#include "daemon/lane/lanes.h"
+#include "daemon/service.h"
+#include "daemon/usage.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+static uint32_t take_index(struct job *job) {
+    uint32_t word = 0;
+    while (job->indexes_in_use[word] == UINT64_MAX)
+        word++;
+    uint32_t bit = (uint32_t)__builtin_ctzll(~job->indexes_in_use[word]);
+    job->indexes_in_use[word] |= UINT64_C(1) << bit;
+    return 64 * word + bit;
+}
+
+static void close_files(struct group *group) {
+    if (group->charter_fd >= 0) {
+        close(group->charter_fd);
+        close(group->board_fd);
+    }
+    group->charter_fd = group->board_fd = -1;
+}
+
+void group_close_files_if_unneeded(struct group *group) {
+    if (group->absent == 0)
+        close_files(group);
+}
+
+static void destroy(struct group *group) {
+    struct job *job = group->job;
+    uint32_t index = group->share->charter.head->index;
+    usage_retire(group->share);
+    lanes_remove_group(group->share);
+    group_share_release(group->share);
+    close_files(group);
+    job->indexes_in_use[index / 64] &= ~(UINT64_C(1) << index % 64);
+    job->group_count--;
+    index_remove(&job->groups_by_id, &group->id);
+    LIST_REMOVE(group, in_job);
+    free(group->states);
+    free(group->members);
+    free(group);
+}
+
+static colld_status decide(const struct job *job, struct charter *charter, struct error *why) {
+    struct group_shape shape = {0};
+    const struct partition *nodes = &charter->partitions[GROUPING_NODES];
+    memcpy(shape.participants, charter->head->participants, sizeof shape.participants);
+    for (uint32_t node = 0; node < nodes->count; node++)
+        shape.ranks_per_node = MAX(shape.ranks_per_node, partition_width(nodes, node));
+    return selector_decide(job->table, &shape, job->join.algorithm, &charter->head->choices, why);
+}
+
+/* A member that is already gone will never come. The root, which knows of it, fails the group. */
+static void list_members(struct group *group) {
+    const struct job *job = group->job;
+    const struct charter *charter = &group->share->charter;
+    group->states = must_allocate(charter->head->members, sizeof *group->states);
+    group->members = must_allocate(job->share->local_ranks, sizeof *group->members);
+    memset(group->members, 0xff, job->share->local_ranks * sizeof *group->members);
+    for (uint32_t member = 0; member < charter->head->members; member++) {
+        uint32_t local_rank = charter->seats[charter->member_ranks[member]].local_rank;
+        bool comes = group->id == WORLD_GROUP || job->clients[local_rank];
+        group->members[local_rank] = member;
+        group->states[member] = comes ? MEMBER_ABSENT : MEMBER_ENDED;
+        group->unended += comes;
+    }
+    group->absent = group->unended;
+}
+
+static struct group *create(struct job *job, uint64_t id, const struct seat *seats, uint32_t size,
+                            struct error *why) {
+    struct group draft = {.id = id, .job = job};
+    if (job->group_count == MAX_GROUPS) {
+        error_set(why, COLLD_ERR_RESOURCE, "a job can have %d groups on a node; free some",
+                  MAX_GROUPS);
+        return NULL;
+    }
+    draft.share = group_share_create(job->share, seats, size, &draft.charter_fd, &draft.board_fd);
+    if (!draft.share) {
+        error_set(why, COLLD_ERR_RESOURCE, "the daemon on %s cannot make shared memory (%s)",
+                  service.card.node.host, strerror(errno));
+        return NULL;
+    }
+    if (decide(job, &draft.share->charter, why) != COLLD_OK) {
+        close_files(&draft);
+        group_share_release(draft.share);
+        return NULL;
+    }
+
+    struct charter_head *head = draft.share->charter.head;
+    head->id = id;
+    head->index = take_index(job);
+    head->lanes = job->lanes;
+    head->cache_bytes = service.cache_bytes;
+    memcpy(head->host, service.card.node.host, sizeof head->host);
+
+    struct group *group = must_allocate(1, sizeof *group);
+    *group = draft;
+    list_members(group);
+    job->group_count++;
+    index_add(&job->groups_by_id, &group->id);
+    LIST_INSERT_HEAD(&job->groups, group, in_job);
+    lanes_add_group(group->share);
+    return group;
+}
+
+colld_status group_create_world(struct job *job, struct error *why) {
+    struct group *world = create(job, WORLD_GROUP, job->seats, job->join.size, why);
+    if (!world)
+        return why->status;
+    for (uint32_t member = 0; member < world->absent; member++)
+        world->states[member] = MEMBER_IN;
+    world->absent = 0;
+    return COLLD_OK;
+}
+
+static bool are_distinct_ranks(const struct job *job, const uint32_t *ranks, uint32_t count,
+                               uint32_t required) {
+    bool *listed = must_allocate(job->join.size, sizeof *listed);
+    uint32_t i = 0;
+    for (; i < count && ranks[i] < job->join.size && !listed[ranks[i]]; i++)
+        listed[ranks[i]] = true;
+    bool valid = i == count && listed[required];
+    free(listed);
+    return valid;
+}
+
+/* The root hears of the group even if it cannot be made, so that the other ranks get an error. */
+static struct group *create_subgroup(struct job *job, uint64_t id, const uint32_t *ranks,
+                                     uint32_t count, uint32_t rank, struct error *why) {
+    if (!job->root) {
+        *why = job->failure;
+        return NULL;
+    }
+    struct control_notice notice = {job->id, id, .rank = rank};
+    link_send(job->root, CONTROL_GROUP_OPEN, &notice, sizeof notice, ranks, count * sizeof *ranks);
+
+    struct seat *seats = must_allocate(count, sizeof *seats);
+    for (uint32_t i = 0; i < count; i++)
+        seats[i] = job->seats[ranks[i]];
+    struct group *group = create(job, id, seats, count, why);
+    free(seats);
+    if (!group) {
+        notice.why = *why;
+        control_notify(job->root, CONTROL_GROUP_END, &notice);
+    }
+    return group;
+}
+
+static uint32_t member_of(const struct group *group, uint32_t rank) {
+    return group->members[group->job->seats[rank].local_rank];
+}
+
+struct group *group_enter(struct job *job, uint64_t id, const uint32_t *ranks, uint32_t count,
+                          uint32_t rank, struct error *why) {
+    error_set(why, COLLD_ERR_INVALID, "the daemon was sent a malformed list of ranks");
+    if (!ranks || id == WORLD_GROUP || !are_distinct_ranks(job, ranks, count, rank))
+        return NULL;
+    struct group *group = index_find(&job->groups_by_id, id);
+    if (!group)
+        group = create_subgroup(job, id, ranks, count, rank, why);
+    if (!group || member_of(group, rank) == NO_RANK ||
+        group->states[member_of(group, rank)] != MEMBER_ABSENT)
+        return NULL;
+    group->states[member_of(group, rank)] = MEMBER_IN;
+    group->absent--;
+    return group;
+}
+
+void group_fail_here(struct group *group, uint64_t operation, const struct error *why) {
+    if (charter_fail(&group->share->charter, operation, why))
+        hall_ring(group->job->share->hall, SLEEPERS_ALL);
+}
+
+static void fail_and_tell_root(struct group *group, uint32_t rank, uint64_t operation,
+                               const struct error *why) {
+    struct job *job = group->job;
+    group_fail_here(group, operation, why);
+    control_notify(job->root, CONTROL_GROUP_END,
+                   &(struct control_notice){job->id, group->id, operation, rank, *why});
+}
+
+void group_fail_everywhere(struct group *group, uint64_t operation, const struct error *why) {
+    if (operation >= charter_failed_from(&group->share->charter))
+        return;
+    job_note_failure(group->job, why);
+    fail_and_tell_root(group, NO_RANK, operation, why);
+}
+
+void group_end_rank(struct group *group, uint32_t rank, const struct error *why) {
+    uint32_t member = member_of(group, rank);
+    if (member == NO_RANK || group->states[member] == MEMBER_ENDED)
+        return;
+    group->absent -= group->states[member] == MEMBER_ABSENT;
+    group->states[member] = MEMBER_ENDED;
+    uint64_t done = group->share->board.head->members[member].done;
+    fail_and_tell_root(group, rank, MIN(done, NEVER_FAILED - 1), why);
+    if (--group->unended == 0)
+        destroy(group);
+}
+
+void group_lose_rank(struct group *group, uint32_t rank, enum departure how) {
+    struct error why;
+    job_describe_departure(group->job, rank, how, &why);
+    if (group->id != WORLD_GROUP)
+        group_end_rank(group, rank, &why);
+}
+
+void group_lose_node(struct group *group, uint32_t node, const struct error *why) {
+    const struct charter *charter = &group->share->charter;
+    for (uint32_t rank = 0; rank < charter->head->size; rank++) {
+        if (charter->seats[rank].node != node)
+            continue;
+        struct error named;
+        error_set(&named, why->status, "lost rank %u: %s", charter->seats[rank].world_rank,
+                  why->text);
+        group_fail_everywhere(group, 0, &named);
+        return;
+    }
+}

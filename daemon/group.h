@@ -1,0 +1,37 @@
+/* A group, as one of its nodes holds it. It is made when the first of its ranks here asks for it,
+ * and lasts until all of them have ended it or are gone. */
+#pragma once
+
+#include "daemon/job.h"
+
+struct group {
+    uint64_t id;
+    struct job *job;
+    struct group_share *share;
+    int charter_fd; /* Until every member has been given them. */
+    int board_fd;
+
+    enum { MEMBER_ABSENT, MEMBER_IN, MEMBER_ENDED } * states; /* By member. */
+    uint32_t *members;                                        /* By local rank: one, or NO_RANK. */
+    uint32_t absent;
+    uint32_t unended;
+    LIST_ENTRY(group) in_job;
+};
+
+colld_status group_create_world(struct job *job, struct error *why);
+
+/* Adds world rank `rank` to the group of `ranks`, which come from a client and may be NULL. */
+struct group *group_enter(struct job *job, uint64_t id, const uint32_t *ranks, uint32_t count,
+                          uint32_t rank, struct error *why);
+void group_close_files_if_unneeded(struct group *group);
+
+/* Fails the operations that the rank had not finished. They may destroy the group. */
+void group_end_rank(struct group *group, uint32_t rank, const struct error *why);
+void group_lose_rank(struct group *group, uint32_t rank, enum departure how);
+
+/* Fails the operations from this one on. */
+void group_fail_here(struct group *group, uint64_t operation, const struct error *why);
+void group_fail_everywhere(struct group *group, uint64_t operation, const struct error *why);
+
+/* Fails the group if it has a rank on that node. */
+void group_lose_node(struct group *group, uint32_t node, const struct error *why);

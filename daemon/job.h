@@ -1,0 +1,58 @@
+/* A job, as one of its nodes holds it. It lasts until its last rank here is gone. */
+#pragma once
+
+#include "colls/select/table.h"
+#include "daemon/base/index.h"
+#include "daemon/client.h"
+#include "daemon/lane/share.h"
+
+enum departure { DEPARTURE_FREED, DEPARTURE_LEFT, DEPARTURE_DIED };
+
+struct job {
+    uint64_t id;
+    uint32_t uid;
+    struct attach_join join;
+    struct link *root; /* NULL once it is lost. */
+    struct table *table;
+    struct job_share *share;
+    uint32_t lanes;     /* That all its nodes have. */
+    struct seat *seats; /* By rank. */
+
+    struct client **clients; /* By local rank. NULL for one that is gone. */
+    uint32_t ranks_left;
+    bool started;
+    struct error failure; /* The first that was not a rank's orderly end. */
+
+    struct index groups_by_id;
+    LIST_HEAD(, group) groups;
+    uint32_t group_count;
+    uint64_t indexes_in_use[MAX_GROUPS / 64];
+    LIST_ENTRY(job) among_all;
+};
+
+/* From the root's map. Returns false if the map makes no sense. */
+bool job_create(struct link *root, const struct control_map *map, const struct node_info *nodes,
+                const struct map_rank *ranks, const char *table);
+struct job *job_find(uint64_t id);
+void jobs_visit(void (*visit)(const struct job *job, void *context), void *context);
+
+/* CONTROL_GO and CONTROL_FAULT. */
+void job_receive(uint32_t kind, const struct control_notice *notice);
+
+/* It may destroy the job. */
+void job_lose_rank(struct job *job, uint32_t rank, enum departure how);
+void job_describe_departure(const struct job *job, uint32_t rank, enum departure how,
+                            struct error *why);
+
+/* Logs and counts the job's first failure. */
+void job_note_failure(struct job *job, const struct error *why);
+
+void jobs_link_broken(struct link *link, const struct error *why);
+void jobs_lose_node(uint64_t id, const struct error *why);
+void jobs_fail_all(const struct error *why);
+
+struct job_counts {
+    uint64_t started;
+    uint64_t failed;
+};
+struct job_counts jobs_counts(void);

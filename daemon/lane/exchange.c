@@ -1,0 +1,495 @@
+#include "daemon/lane/exchange.h"
+
+#include "daemon/base/alloc.h"
+#include "daemon/lane/binding.h"
+#include "daemon/lane/courier.h"
+#include "daemon/lane/lane_group.h"
+
+#include <inttypes.h>
+
+/* The state of one step. */
+struct task {
+    struct receipt receipt;
+    struct part *part;
+    int waiting_for; /* Steps. */
+    bool listening;  /* It is ready, but for its message. */
+    bool has_message;
+    struct parcel *parcel;
+    STAILQ_ENTRY(task) in_queue;
+};
+STAILQ_HEAD(tasks, task);
+
+/* One participant's share of the exchange. */
+struct part {
+    struct exchange *exchange;
+    struct cached_plan *cached;
+    struct binding binding;
+    struct task *tasks;
+};
+
+struct exchange {
+    struct lane_group *group;
+    struct chunk chunk;
+    LIST_ENTRY(exchange) in_lane;
+    size_t unfinished;
+    size_t references; /* The group's, and one for each send that is under way. */
+    bool abandoned;
+    unsigned ticks;
+    struct tasks ready;
+    struct tasks errands; /* A rank is working on the first. */
+    uint32_t part_count;
+    struct part parts[];
+};
+
+const struct chunk *exchange_chunk(const struct exchange *exchange) {
+    return &exchange->chunk;
+}
+
+static const struct call *call_of(const struct exchange *exchange) {
+    return exchange->chunk.call;
+}
+
+static int index_of(const struct task *task) {
+    return (int)(task - task->part->tasks);
+}
+
+static const struct step *step_of(const struct task *task) {
+    return &task->part->binding.plan->steps[index_of(task)];
+}
+
+static struct extents *spare(const struct exchange *exchange, size_t index) {
+    return &exchange->group->job->lane->spare[index];
+}
+
+static uint32_t first_rank(const struct exchange *exchange, uint32_t participant) {
+    const struct partition *partition = call_of(exchange)->recipe.partition;
+    return partition->rank_at[partition->start[participant]];
+}
+
+static uint32_t node_of(const struct exchange *exchange, uint32_t participant) {
+    return exchange->group->share->charter.seats[first_rank(exchange, participant)].node;
+}
+
+static void fail_for_memory(struct exchange *exchange) {
+    struct error why;
+    error_set(&why, COLLD_ERR_RESOURCE, "the daemon on %s is out of memory",
+              exchange->group->share->charter.head->host);
+    lane_group_fail(exchange->group, call_of(exchange)->number, &why);
+}
+
+static void fail_for_sizes(struct exchange *exchange, const struct address *address) {
+    const struct node_info *nodes = exchange->group->job->share->nodes;
+    const struct charter *charter = &exchange->group->share->charter;
+    uint32_t sender = MIN(address->from_rank, charter->head->size - 1);
+    struct error why;
+    error_set(&why, COLLD_ERR_MISMATCH,
+              "what the ranks on %s send, from rank %u on, is not the size that the ranks on %s "
+              "expect; the counts of senders and receivers must agree",
+              nodes[charter->seats[sender].node].host, sender, charter->head->host);
+    lane_group_fail(exchange->group, call_of(exchange)->number, &why);
+}
+
+static void release(struct exchange *exchange) {
+    if (--exchange->references > 0)
+        return;
+    for (struct part *part = exchange->parts; part < exchange->parts + exchange->part_count;
+         part++) {
+        for (int i = 0; part->tasks && i < part->cached->plan->step_count; i++)
+            free(part->tasks[i].parcel);
+        free(part->tasks);
+        binding_fini(&part->binding);
+        cached_plan_release(part->cached);
+    }
+    lane_group_release(exchange->group);
+    free(exchange);
+}
+
+void exchange_abandon(struct exchange *exchange) {
+    exchange->abandoned = true;
+    exchange->group->exchanges[exchange->chunk.slot] = NULL;
+    exchange->group->job->lane->lone_exchanges -= call_of(exchange)->chunks == 1;
+    LIST_REMOVE(exchange, in_lane);
+    release(exchange);
+}
+
+static void finish(struct task *task) {
+    struct exchange *exchange = task->part->exchange;
+    const struct step *step = step_of(task);
+    free(task->parcel);
+    task->parcel = NULL;
+    exchange->unfinished--;
+    for (int i = 0; i < step->dependent_count; i++) {
+        struct task *dependent = &task->part->tasks[step->dependents[i]];
+        if (--dependent->waiting_for == 0)
+            STAILQ_INSERT_TAIL(&exchange->ready, dependent, in_queue);
+    }
+}
+
+/* Local steps, and the local half of a receive */
+
+static bool reduces(const struct step *step) {
+    return step->kind == STEP_REDUCE || step->kind == STEP_RECV_REDUCE;
+}
+
+static bool needs_errand(const struct task *task) {
+    return reduces(step_of(task)) && call_of(task->part->exchange)->recipe.signature.op == OP_USER;
+}
+
+/* Copies or reduces `source` into the step's `to`, which the caller has put in spare list 1. */
+static void apply(struct task *task, const struct extents *source) {
+    struct exchange *exchange = task->part->exchange;
+    const struct step *step = step_of(task);
+    struct extents *target = spare(exchange, 1);
+    if (reduces(step)) {
+        struct extents *own = spare(exchange, 2);
+        binding_read(&task->part->binding, index_of(task), step->to, own);
+        extents_reduce(&call_of(exchange)->recipe.reducer, target, step->to_is_left ? own : source,
+                       step->to_is_left ? source : own);
+    } else {
+        extents_copy(target, source);
+    }
+    finish(task);
+}
+
+static struct extents *locate_target(const struct task *task) {
+    struct extents *target = spare(task->part->exchange, 1);
+    binding_write(&task->part->binding, step_of(task)->to, target);
+    return target;
+}
+
+/* The step's other operand: its message, which `holder` is set to, or its `from`. */
+static struct extents locate_source(const struct task *task, struct extent *holder) {
+    if (task->parcel) {
+        *holder = (struct extent){task->parcel->data, task->parcel->bytes};
+        return extents_of(holder);
+    }
+    struct extents *source = spare(task->part->exchange, 0);
+    binding_read(&task->part->binding, index_of(task), step_of(task)->from, source);
+    return *source;
+}
+
+/* Errands: a user's operation can run only in a rank, so the operands go to the slot. */
+
+static _Atomic uint64_t *errand_word(const struct exchange *exchange) {
+    return &exchange->group->share->board.head->slots[exchange->chunk.slot].errand;
+}
+
+static struct extent errand_operand(const struct exchange *exchange, bool right) {
+    return (struct extent){chunk_errand(&exchange->chunk, right),
+                           exchange->group->share->board.area_bytes};
+}
+
+static void begin_errand(struct task *task) {
+    struct exchange *exchange = task->part->exchange;
+    const struct step *step = step_of(task);
+    struct extent holder;
+    struct extents source = locate_source(task, &holder);
+    struct extents *own = spare(exchange, 2);
+    binding_read(&task->part->binding, index_of(task), step->to, own);
+
+    struct extent source_area = errand_operand(exchange, step->to_is_left);
+    struct extent own_area = errand_operand(exchange, !step->to_is_left);
+    struct extents source_copy = extents_of(&source_area);
+    struct extents own_copy = extents_of(&own_area);
+    extents_copy(&source_copy, &source);
+    extents_copy(&own_copy, own);
+    *errand_word(exchange) = own->bytes / call_of(exchange)->recipe.reducer.element_bytes;
+    venue_ring_member(call_of(exchange)->venue, 0);
+}
+
+static void queue_errand(struct task *task) {
+    struct tasks *errands = &task->part->exchange->errands;
+    STAILQ_INSERT_TAIL(errands, task, in_queue);
+    if (STAILQ_FIRST(errands) == task)
+        begin_errand(task);
+}
+
+static bool collect_errand(struct exchange *exchange) {
+    struct task *task = STAILQ_FIRST(&exchange->errands);
+    if (!task || *errand_word(exchange) != 0)
+        return false;
+    struct extent area = errand_operand(exchange, true);
+    struct extents result = extents_of(&area);
+    extents_copy(locate_target(task), &result);
+    STAILQ_REMOVE_HEAD(&exchange->errands, in_queue);
+    finish(task);
+    if (!STAILQ_EMPTY(&exchange->errands))
+        begin_errand(STAILQ_FIRST(&exchange->errands));
+    return true;
+}
+
+static void run_locally(struct task *task) {
+    if (needs_errand(task)) {
+        queue_errand(task);
+        return;
+    }
+    struct extent holder;
+    struct extents source = locate_source(task, &holder);
+    locate_target(task);
+    apply(task, &source);
+}
+
+/* Messages */
+
+static struct task *find_receiver(struct exchange *exchange, const struct address *address) {
+    for (struct part *part = exchange->parts; part < exchange->parts + exchange->part_count;
+         part++) {
+        if (part->binding.participant != address->to)
+            continue;
+        int index =
+            plan_find_receive(part->binding.plan, (int)address->from, (int)address->ordinal);
+        return index < 0 ? NULL : &part->tasks[index];
+    }
+    return NULL;
+}
+
+/* Takes `parcel`, which holds `data` if it is not NULL. */
+static void take_data(struct exchange *exchange, const struct header *header,
+                      const struct extents *data, struct parcel *parcel) {
+    struct task *task = find_receiver(exchange, &header->address);
+    const struct extents *target = task && !task->has_message ? locate_target(task) : NULL;
+    if (!target || target->bytes != data->bytes ||
+        (uint32_t)target->sizes_hash != header->sizes_hash) {
+        free(parcel);
+        fail_for_sizes(exchange, &header->address);
+        return;
+    }
+    task->has_message = true;
+    task->parcel = parcel;
+    if (task->listening && !needs_errand(task)) {
+        apply(task, data);
+        return;
+    }
+
+    if (!parcel) {
+        task->parcel = parcel_create(header, NULL, data->bytes);
+        if (!task->parcel) {
+            fail_for_memory(exchange);
+            return;
+        }
+        struct extent holder;
+        struct extents copy = locate_source(task, &holder);
+        extents_copy(&copy, data);
+    }
+    if (task->listening)
+        queue_errand(task);
+}
+
+static void take_message(struct exchange *exchange, const struct header *header, struct extent data,
+                         struct parcel *parcel) {
+    bool matches = lane_group_check_signature(exchange->group, call_of(exchange), header);
+    if (matches && (header->kind == MESSAGE_DATA || header->kind == MESSAGE_PULLED)) {
+        struct extents whole = extents_of(&data);
+        take_data(exchange, header, &whole, parcel);
+        return;
+    }
+    if (matches && header->kind == MESSAGE_OFFER)
+        courier_signal(exchange->group->job, header->node, header, MESSAGE_PULL);
+    free(parcel);
+}
+
+void exchange_receive(struct exchange *exchange, const struct header *header, const void *data,
+                      size_t bytes) {
+    take_message(exchange, header, (struct extent){(uint8_t *)data, bytes}, NULL);
+}
+
+static struct header header_for(const struct task *task) {
+    const struct exchange *exchange = task->part->exchange;
+    uint32_t own = task->part->binding.participant;
+    return (struct header){.address = {.group = exchange->group->id,
+                                       .operation = call_of(exchange)->number,
+                                       .chunk = exchange->chunk.index,
+                                       .from = own,
+                                       .to = (uint32_t)step_of(task)->peer,
+                                       .ordinal = (uint32_t)step_of(task)->ordinal,
+                                       .from_rank = first_rank(exchange, own)},
+                           .signature = call_of(exchange)->recipe.signature};
+}
+
+static void on_receipt(struct receipt *receipt, bool sent) {
+    struct task *task = (struct task *)receipt;
+    struct exchange *exchange = task->part->exchange;
+    if (sent && !exchange->abandoned) {
+        finish(task);
+        lane_group_watch(exchange->group);
+    }
+    release(exchange);
+}
+
+/* Both ends drop an empty message, except in the first chunk, where it shows that they agree. */
+static bool is_dropped(const struct exchange *exchange, const struct extents *data) {
+    return data->bytes == 0 && exchange->chunk.index > 0;
+}
+
+static void run_send(struct task *task) {
+    struct exchange *exchange = task->part->exchange;
+    struct extents data = locate_source(task, NULL);
+    if (is_dropped(exchange, &data)) {
+        finish(task);
+        return;
+    }
+    struct header header = header_for(task);
+    header.sizes_hash = (uint32_t)data.sizes_hash;
+    uint32_t node = node_of(exchange, header.address.to);
+    if (node == exchange->group->job->share->node) {
+        take_data(exchange, &header, &data, NULL);
+        finish(task);
+        return;
+    }
+    task->receipt.done = on_receipt;
+    exchange->references++;
+    if (!courier_send(exchange->group->job, node, &header, &data, &task->receipt)) {
+        exchange->references--;
+        fail_for_memory(exchange);
+    }
+}
+
+static void run_receive(struct task *task) {
+    const struct exchange *exchange = task->part->exchange;
+    if (task->parcel) {
+        run_locally(task);
+    } else if (exchange->chunk.index > 0 && is_dropped(exchange, locate_target(task))) {
+        task->has_message = true;
+        finish(task);
+    } else {
+        task->listening = true;
+    }
+}
+
+bool exchange_advance(struct exchange *exchange) {
+    bool worked = collect_errand(exchange);
+    for (struct task *task; (task = STAILQ_FIRST(&exchange->ready)); worked = true) {
+        STAILQ_REMOVE_HEAD(&exchange->ready, in_queue);
+        enum step_kind kind = step_of(task)->kind;
+        if (kind == STEP_SEND)
+            run_send(task);
+        else if (kind == STEP_RECV || kind == STEP_RECV_REDUCE)
+            run_receive(task);
+        else
+            run_locally(task);
+    }
+    if (exchange->unfinished > 0 || call_of(exchange)->number >= exchange->group->failed_from)
+        return worked;
+    actor_end_exchange(&exchange->group->actor, &exchange->chunk);
+    exchange_abandon(exchange);
+    return true;
+}
+
+/* Starting */
+
+/* A rank's own block of a gather or a scatter is part of the result, but no step moves it. */
+static void copy_own_block(struct part *part) {
+    const struct binding *binding = &part->binding;
+    const struct call *call = call_of(part->exchange);
+    const struct collective_info *info = call->recipe.info;
+    if (!(binding->bound[SIDE_IN] || binding->bound[SIDE_OUT]) ||
+        info->sides[SIDE_IN].per_rank == info->sides[SIDE_OUT].per_rank ||
+        call->buffers[binding->leader][SIDE_OUT].reach == REACH_NONE ||
+        binding->plan->first_writer[binding->participant] < binding->plan->step_count)
+        return;
+    struct run own = {SPACE_WORK, (int)binding->participant, 1};
+    binding_read(binding, 0, own, spare(part->exchange, 0));
+    binding_write(binding, own, spare(part->exchange, 1));
+    extents_copy(spare(part->exchange, 1), spare(part->exchange, 0));
+}
+
+static bool start_part(struct exchange *exchange, uint32_t leader) {
+    const struct recipe *recipe = &call_of(exchange)->recipe;
+    const uint32_t *participant_of = recipe->partition->participant_of;
+    struct team team = {
+        .rank = (int)participant_of[exchange->group->share->charter.member_ranks[leader]],
+        .size = (int)recipe->partition->count,
+        .root = (int)participant_of[recipe->signature.root],
+        .radix = recipe->choice->radix};
+    struct part *part = &exchange->parts[exchange->part_count++];
+    part->exchange = exchange;
+    part->cached =
+        plan_cache_get(&exchange->group->job->lane->plans, recipe->choice->algorithm, team);
+    const struct plan *plan = part->cached ? part->cached->plan : NULL;
+    if (!plan || !binding_init(&part->binding, &exchange->chunk, plan, leader, spare(exchange, 0)))
+        return false;
+    part->tasks = calloc((size_t)plan->step_count + 1, sizeof *part->tasks);
+    if (!part->tasks)
+        return false;
+
+    exchange->unfinished += (size_t)plan->step_count;
+    for (int i = 0; i < plan->step_count; i++) {
+        part->tasks[i] = (struct task){.part = part, .waiting_for = plan->steps[i].prerequisites};
+        if (plan->steps[i].prerequisites == 0)
+            STAILQ_INSERT_TAIL(&exchange->ready, &part->tasks[i], in_queue);
+    }
+    copy_own_block(part);
+    return true;
+}
+
+static uint32_t count_parts(const struct call *call) {
+    uint32_t count = 0;
+    for (uint32_t member = 0; member < call->venue->board.members; count++)
+        member = call_participant_end(call, member);
+    return count;
+}
+
+static void take_early_messages(struct exchange *exchange) {
+    struct lane_job *job = exchange->group->job;
+    struct parcel *parcel = stash_take_chunk(&job->stash, exchange->group->id,
+                                             call_of(exchange)->number, exchange->chunk.index);
+    for (struct parcel *next; parcel; parcel = next) {
+        next = parcel->next;
+        courier_repay(job, &parcel->header, parcel->bytes);
+        struct header header = parcel->header;
+        take_message(exchange, &header, (struct extent){parcel->data, parcel->bytes}, parcel);
+    }
+}
+
+void exchange_start(struct lane_group *group, const struct chunk *chunk) {
+    const struct call *call = chunk->call;
+    struct lane *lane = group->job->lane;
+    struct exchange *exchange =
+        must_allocate(1, sizeof *exchange + count_parts(call) * sizeof(struct part));
+    exchange->group = group;
+    exchange->chunk = *chunk;
+    exchange->references = 1;
+    STAILQ_INIT(&exchange->ready);
+    STAILQ_INIT(&exchange->errands);
+    LIST_INSERT_HEAD(&lane->exchanges, exchange, in_lane);
+    lane->lone_exchanges += call->chunks == 1;
+    group->exchanges[chunk->slot] = exchange;
+    group->references++;
+
+    for (uint32_t leader = 0; leader < call->venue->board.members;
+         leader = call_participant_end(call, leader)) {
+        if (!start_part(exchange, leader)) {
+            fail_for_memory(exchange);
+            exchange_abandon(exchange);
+            return;
+        }
+    }
+    take_early_messages(exchange);
+    exchange_advance(exchange);
+}
+
+static void probe(struct exchange *exchange, const struct part *part) {
+    struct lane_job *job = exchange->group->job;
+    const struct plan *plan = part->binding.plan;
+    uint32_t last_node = job->share->node;
+    for (int i = 0; i < plan->receive_count; i++) {
+        const struct task *task = &part->tasks[plan->receives[i]];
+        uint32_t node = node_of(exchange, (uint32_t)step_of(task)->peer);
+        if (!task->listening || task->has_message || node == last_node || node == job->share->node)
+            continue;
+        struct header header = header_for(task);
+        courier_signal(job, node, &header, MESSAGE_PROBE);
+        last_node = node;
+    }
+}
+
+void exchanges_probe_slow(struct lane *lane) {
+    struct exchange *exchange;
+    LIST_FOREACH (exchange, &lane->exchanges, in_lane) {
+        lane_group_watch(exchange->group); /* To notice that the group has failed. */
+        if (exchange->chunk.index > 0 || ++exchange->ticks != 2)
+            continue;
+        for (uint32_t i = 0; i < exchange->part_count; i++)
+            probe(exchange, &exchange->parts[i]);
+    }
+}

@@ -1,0 +1,153 @@
+/* A lane's loop: it polls while there is work or may soon be, and otherwise sleeps in libevent. */
+#include "daemon/lane/lane.h"
+
+#include "daemon/base/alloc.h"
+#include "daemon/lane/courier.h"
+#include "daemon/lane/exchange.h"
+#include "daemon/lane/lane_group.h"
+#include "daemon/lane/lane_job.h"
+#include "proto/patience.h"
+
+#include <sys/eventfd.h>
+
+/* How long a busy lane leaves other groups' summonses unread. */
+#define EVENT_INTERVAL_NS (50 * NS_PER_US)
+/* A reply that is this near is worth the core, even when ranks are queueing for it. */
+#define NETWORK_SPIN_NS (50 * NS_PER_US)
+
+enum { TICK_MS = 100 };
+
+static void run_command(struct lane *lane) {
+    struct command *command = atomic_exchange(&lane->command, NULL);
+    if (!command)
+        return;
+    command->run(lane, command->argument);
+    sem_post(&command->done);
+}
+
+static void on_command(evutil_socket_t fd, short what, void *lane) {
+    (void)what;
+    eventfd_t ignored;
+    eventfd_read(fd, &ignored);
+    run_command(lane);
+}
+
+/* Waking is all that it is for. */
+static void on_transport(evutil_socket_t fd, short what, void *unused) {
+    (void)fd, (void)what, (void)unused;
+}
+
+/* Also bounds the wait if UCX loses a wake-up. */
+static void on_tick(evutil_socket_t fd, short what, void *lane) {
+    (void)fd, (void)what;
+    exchanges_probe_slow(lane);
+}
+
+static void on_received(struct transport *transport, const void *header, size_t header_bytes,
+                        const void *data, size_t bytes) {
+    lane_job_receive((struct lane *)transport, header, header_bytes, data, bytes);
+}
+
+void lane_init(struct lane *lane, uint32_t index, int command_fd) {
+    lane->index = index;
+    lane->transport.received = on_received;
+    lane->base = must(event_base_new());
+    lane->command_event =
+        must(event_new(lane->base, command_fd, EV_READ | EV_PERSIST, on_command, lane));
+    lane->tick = must(evtimer_new(lane->base, on_tick, lane));
+    event_add(lane->command_event, NULL);
+    TAILQ_INIT(&lane->watched);
+}
+
+colld_status lane_open_transport(struct lane *lane, struct card *card, struct error *error) {
+    if (transport_open(&lane->transport, card, lane->index, error) != COLLD_OK)
+        return error->status;
+    lane->transport_event =
+        must(event_new(lane->base, lane->transport.fd, EV_READ, on_transport, NULL));
+    return COLLD_OK;
+}
+
+void lane_fini(struct lane *lane) {
+    event_free(lane->command_event);
+    event_free(lane->tick);
+    event_base_free(lane->base);
+    plan_cache_clear(&lane->plans);
+    for (size_t i = 0; i < ARRAY_LEN(lane->spare); i++)
+        extents_fini(&lane->spare[i]);
+}
+
+static bool poll_groups(struct lane *lane) {
+    bool worked = false;
+    struct lane_group *group;
+    TAILQ_FOREACH (group, &lane->watched, among_watched)
+        worked |= lane_group_poll(group);
+    return worked;
+}
+
+/* Returns false if a group turned out to have work. */
+static bool unwatch_idle_groups(struct lane *lane) {
+    for (struct lane_group *group = TAILQ_FIRST(&lane->watched), *next; group; group = next) {
+        next = TAILQ_NEXT(group, among_watched);
+        if (!group->worked)
+            lane_group_unwatch(group);
+        group->worked = false;
+    }
+    return TAILQ_EMPTY(&lane->watched);
+}
+
+static void run_events(struct lane *lane, int flags) {
+    static const struct timeval tick = {.tv_usec = TICK_MS * 1000L};
+    if (!LIST_EMPTY(&lane->exchanges) && !evtimer_pending(lane->tick, NULL))
+        evtimer_add(lane->tick, &tick);
+    event_base_loop(lane->base, flags);
+}
+
+/* UCX's descriptor is in the loop only during sleep, since each packet would pay to signal it. */
+static void sleep_until_needed(struct lane *lane) {
+    if (!unwatch_idle_groups(lane) || !transport_arm(&lane->transport) ||
+        !TAILQ_EMPTY(&lane->watched))
+        return;
+    if (lane->transport_event)
+        event_add(lane->transport_event, NULL);
+    run_events(lane, EVLOOP_ONCE);
+    if (lane->transport_event)
+        event_del(lane->transport_event);
+}
+
+static void shut_down(struct lane *lane) {
+    courier_drop_all_peers(lane);
+    while (transport_poll(&lane->transport))
+        continue;
+    if (lane->transport_event)
+        event_free(lane->transport_event);
+    transport_close(&lane->transport);
+}
+
+void *lane_main(void *argument) {
+    struct lane *lane = argument;
+    struct patience patience = {0};
+    uint64_t worked_ns = 0;
+    uint64_t events_ns = 0;
+    while (!lane->stopping) {
+        bool worked = poll_groups(lane);
+        worked |= transport_poll(&lane->transport);
+        uint64_t now = now_ns();
+        if (worked) {
+            patience = (struct patience){0};
+            worked_ns = now;
+        }
+
+        if (atomic_load_explicit(&lane->command, memory_order_relaxed)) {
+            run_command(lane);
+        } else if (worked && now - events_ns > EVENT_INTERVAL_NS) {
+            events_ns = now;
+            run_events(lane, EVLOOP_NONBLOCK);
+        } else if (worked || (lane->lone_exchanges > 0 && now - worked_ns < NETWORK_SPIN_NS)) {
+            continue;
+        } else if (!patience_pause(&patience, lane->crowded)) {
+            sleep_until_needed(lane);
+        }
+    }
+    shut_down(lane);
+    return NULL;
+}

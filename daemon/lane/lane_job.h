@@ -1,0 +1,12 @@
+/* A job, as one lane holds it. */
+#pragma once
+
+#include "daemon/lane/lane.h"
+
+void lane_job_add(struct lane *lane, struct job_share *share);
+void lane_job_remove(struct lane_job *job);
+void lane_job_release(struct lane_job *job);
+
+/* Hands a message from UCX to its exchange, or keeps it until that begins. */
+void lane_job_receive(struct lane *lane, const void *header, size_t header_bytes, const void *data,
+                      size_t bytes);

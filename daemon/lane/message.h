@@ -1,0 +1,45 @@
+/* The header of every message between two lanes. */
+#pragma once
+
+#include "proto/collective.h"
+
+enum message_kind {
+    MESSAGE_DATA,   /* Sent on credit, whether or not the receiver is ready. */
+    MESSAGE_OFFER,  /* The sender is out of credit, and waits for a pull. */
+    MESSAGE_PULL,   /* The receiver has begun that chunk, and so has a place for the data. */
+    MESSAGE_PULLED, /* The data that was pulled. */
+    MESSAGE_CREDIT,
+    MESSAGE_PROBE, /* The sender has waited long, and shows its signature. */
+};
+
+/* Names one step's message. */
+struct address {
+    uint64_t group;
+    uint64_t operation;
+    uint64_t chunk;
+    uint32_t from; /* Participants. */
+    uint32_t to;
+    uint32_t ordinal;
+    uint32_t from_rank; /* For errors. */
+};
+
+struct header {
+    uint64_t job;
+    struct address address;
+    struct signature signature;
+    uint32_t sizes_hash; /* Of the whole blocks that the data is cut from, if sizes are private. */
+    uint32_t node;       /* The sender's. */
+    uint32_t credit;     /* Bytes that the sender gives back. */
+    uint32_t kind;
+};
+
+/* A message that had to be copied, because it came before its step could run. */
+struct parcel {
+    struct parcel *next;
+    struct header header;
+    size_t bytes;
+    uint8_t data[];
+};
+
+/* With `data` NULL the caller fills it in. Returns NULL if memory runs out. */
+struct parcel *parcel_create(const struct header *header, const void *data, size_t bytes);

@@ -1,0 +1,88 @@
+#include "daemon/lane/share.h"
+
+#include "daemon/base/alloc.h"
+#include "proto/heap_view.h"
+#include "proto/memfd.h"
+
+#include <errno.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static void close_if_open(int fd) {
+    if (fd >= 0)
+        close(fd);
+}
+
+static bool make_job_files(struct job_share *job, uint32_t lane_count) {
+    job->hall_fd = memfd_make("colld-hall", sizeof *job->hall);
+    job->heap_fd = memfd_make("colld-heap", job->local_ranks * HEAP_BYTES);
+    if (job->hall_fd < 0 || job->heap_fd < 0)
+        return false;
+    for (; job->lane_count < lane_count; job->lane_count++) {
+        job->lane_fds[job->lane_count] = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+        if (job->lane_fds[job->lane_count] < 0)
+            return false;
+    }
+    job->hall = memfd_map(job->hall_fd, 0, sizeof *job->hall, true);
+    return job->hall != NULL;
+}
+
+struct job_share *job_share_create(uint32_t node_count, uint32_t local_ranks, uint32_t lane_count) {
+    struct job_share *job = must_allocate(1, sizeof *job);
+    job->references = 1;
+    job->node_count = node_count;
+    job->nodes = must_allocate(node_count, sizeof *job->nodes);
+    job->local_ranks = local_ranks;
+    if (make_job_files(job, lane_count))
+        return job;
+    int cause = errno;
+    job_share_release(job);
+    errno = cause;
+    return NULL;
+}
+
+void job_share_release(struct job_share *job) {
+    if (--job->references > 0)
+        return;
+    if (job->hall)
+        munmap(job->hall, sizeof *job->hall);
+    close_if_open(job->hall_fd);
+    close_if_open(job->heap_fd);
+    for (uint32_t lane = 0; lane < job->lane_count; lane++)
+        close(job->lane_fds[lane]);
+    free(job->nodes);
+    free(job);
+}
+
+struct group_share *group_share_create(struct job_share *job, const struct seat *seats,
+                                       uint32_t size, int *charter_fd, int *board_fd) {
+    struct group_share *group = must_allocate(1, sizeof *group);
+    group->references = 1;
+    group->job = job;
+    job->references++;
+
+    *board_fd = -1;
+    *charter_fd = charter_create(&group->charter, seats, size, job->node);
+    if (*charter_fd >= 0) {
+        uint32_t members = group->charter.head->members;
+        *board_fd = memfd_make("colld-board", board_bytes(size, members));
+        if (*board_fd >= 0 && board_map(&group->board, *board_fd, size, members))
+            return group;
+    }
+    int cause = errno;
+    close_if_open(*charter_fd);
+    close_if_open(*board_fd);
+    group_share_release(group);
+    errno = cause;
+    return NULL;
+}
+
+void group_share_release(struct group_share *group) {
+    if (--group->references > 0)
+        return;
+    board_unmap(&group->board);
+    charter_unmap(&group->charter);
+    job_share_release(group->job);
+    free(group);
+}

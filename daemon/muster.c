@@ -1,0 +1,173 @@
+#include "daemon/muster.h"
+
+#include "daemon/base/alloc.h"
+#include "daemon/roster.h"
+#include "daemon/service.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/queue.h>
+
+enum { MISSING_RANKS_SHOWN = 8 };
+
+struct muster {
+    uint32_t uid;
+    struct attach_join join; /* As the first rank gave it. */
+    struct recruit *recruits;
+    uint32_t present;
+    uint64_t deadline_ns;
+    struct event *timer;
+    LIST_ENTRY(muster) among_all;
+};
+
+static LIST_HEAD(, muster) musters;
+
+static void refuse(struct recruit recruit, const struct error *why) {
+    struct control_refuse message = {recruit.client, *why};
+    link_send(recruit.link, CONTROL_REFUSE, &message, sizeof message, NULL, 0);
+}
+
+static void destroy(struct muster *muster) {
+    LIST_REMOVE(muster, among_all);
+    event_free(muster->timer);
+    free(muster->recruits);
+    free(muster);
+}
+
+static void fail(struct muster *muster, const struct error *why) {
+    log_warning("job \"%s\" cannot start: %s", muster->join.job, why->text);
+    for (uint32_t rank = 0; rank < muster->join.size; rank++)
+        if (muster->recruits[rank].link)
+            refuse(muster->recruits[rank], why);
+    destroy(muster);
+}
+
+static void on_deadline(evutil_socket_t fd, short what, void *argument) {
+    (void)fd, (void)what;
+    struct muster *muster = argument;
+    char list[MISSING_RANKS_SHOWN * 10 + 8] = "";
+    uint32_t missing = muster->join.size - muster->present;
+    for (uint32_t rank = 0, shown = 0; rank < muster->join.size && shown < MISSING_RANKS_SHOWN;
+         rank++)
+        if (!muster->recruits[rank].link)
+            snprintf(list + strlen(list), sizeof list - strlen(list), "%s%u", shown++ ? ", " : "",
+                     rank);
+    struct error why;
+    error_set(&why, COLLD_ERR_TIMEOUT,
+              "rank%s %s%s did not join in time; check that every rank has started, with the same "
+              "COLLD_JOB and COLLD_ROOT, or raise COLLD_JOIN_TIMEOUT",
+              missing > 1 ? "s" : "", list, missing > MISSING_RANKS_SHOWN ? " and more" : "");
+    fail(muster, &why);
+}
+
+static struct muster *find(const struct control_join *message) {
+    struct muster *muster;
+    LIST_FOREACH (muster, &musters, among_all)
+        if (muster->uid == message->uid && strcmp(muster->join.job, message->join.job) == 0)
+            break;
+    return muster;
+}
+
+static struct muster *create(const struct control_join *message) {
+    struct muster *muster = must_allocate(1, sizeof *muster);
+    muster->uid = message->uid;
+    muster->join = message->join;
+    muster->recruits = must_allocate(message->join.size, sizeof *muster->recruits);
+    muster->deadline_ns = UINT64_MAX;
+    muster->timer = must(evtimer_new(service.base, on_deadline, muster));
+    LIST_INSERT_HEAD(&musters, muster, among_all);
+    return muster;
+}
+
+/* The least patient rank sets it for all. */
+static void shorten_deadline(struct muster *muster, uint32_t timeout_ms) {
+    uint64_t deadline_ns = now_ns() + timeout_ms * NS_PER_MS;
+    if (deadline_ns >= muster->deadline_ns)
+        return;
+    muster->deadline_ns = deadline_ns;
+    struct timeval timeout = {timeout_ms / 1000, timeout_ms % 1000 * 1000L};
+    evtimer_add(muster->timer, &timeout);
+}
+
+static colld_status check_fit(const struct muster *muster, const struct attach_join *join,
+                              const char *host, struct error *why) {
+    const struct attach_join *first = &muster->join;
+    const char *first_host = link_peer(muster->recruits[first->rank].link)->host;
+    if (join->size != first->size)
+        return error_set(why, COLLD_ERR_REFUSED,
+                         "rank %u on %s gives the size %u, but rank %u on %s gave %u; all ranks "
+                         "must give the same, and each job needs its own name",
+                         join->rank, host, join->size, first->rank, first_host, first->size);
+    if (muster->recruits[join->rank].link)
+        return error_set(why, COLLD_ERR_REFUSED,
+                         "rank %u joined twice, on %s and on %s; each process needs its own rank, "
+                         "and each job its own name",
+                         join->rank, link_peer(muster->recruits[join->rank].link)->host, host);
+    if (strcmp(join->algorithm, first->algorithm) != 0)
+        return error_set(why, COLLD_ERR_MISMATCH,
+                         "rank %u on %s has COLLD_ALGORITHM \"%s\", but rank %u on %s has \"%s\"; "
+                         "all ranks must have the same",
+                         join->rank, host, join->algorithm, first->rank, first_host,
+                         first->algorithm);
+    return COLLD_OK;
+}
+
+void muster_join(struct link *link, const struct control_join *message) {
+    const struct attach_join *join = &message->join;
+    struct recruit recruit = {link, message->client};
+    struct muster *muster = find(message);
+    struct error why;
+    if (roster_has_rank(message->uid, join->job, join->rank)) {
+        error_set(&why, COLLD_ERR_REFUSED,
+                  "rank %u joined twice: the job is already running; each job needs its own name",
+                  join->rank);
+        refuse(recruit, &why);
+        return;
+    }
+    if (muster && check_fit(muster, join, link_peer(link)->host, &why) != COLLD_OK) {
+        refuse(recruit, &why);
+        fail(muster, &why);
+        return;
+    }
+
+    if (!muster)
+        muster = create(message);
+    muster->recruits[join->rank] = recruit;
+    shorten_deadline(muster, join->timeout_ms);
+    if (++muster->present == join->size) {
+        roster_create(muster->uid, &muster->join, muster->recruits);
+        destroy(muster);
+    }
+}
+
+void muster_withdraw(struct link *link, const struct control_join *message) {
+    struct muster *muster = find(message);
+    uint32_t rank = message->join.rank;
+    if (!muster || rank >= muster->join.size || muster->recruits[rank].link != link ||
+        muster->recruits[rank].client != message->client)
+        return;
+    struct error why;
+    error_set(&why, COLLD_ERR_PEER_LOST,
+              "rank %u on %s died while joining; check its output, then restart the job", rank,
+              link_peer(link)->host);
+    fail(muster, &why);
+}
+
+void musters_link_broken(struct link *link, const struct error *why) {
+    for (struct muster *muster = LIST_FIRST(&musters), *next; muster; muster = next) {
+        next = LIST_NEXT(muster, among_all);
+        for (uint32_t rank = 0; rank < muster->join.size; rank++) {
+            if (muster->recruits[rank].link == link) {
+                fail(muster, why);
+                break;
+            }
+        }
+    }
+}
+
+void musters_clear(void) {
+    for (struct muster *muster = LIST_FIRST(&musters), *next; muster; muster = next) {
+        next = LIST_NEXT(muster, among_all);
+        destroy(muster);
+    }
+}

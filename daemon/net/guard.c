@@ -1,0 +1,244 @@
+/* With _GNU_SOURCE, libc declares the wrapped functions with types that plain C cannot define. */
+#undef _GNU_SOURCE
+#define _DEFAULT_SOURCE
+
+#include "daemon/net/guard.h"
+
+#include "daemon/base/alloc.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/queue.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+enum { PROOF_TIMEOUT_MS = 10000, ACCEPTS_PER_CALL = 64 };
+
+struct admitted {
+    uint64_t id;
+    struct data_ports ports;
+    LIST_ENTRY(admitted) link;
+};
+
+static struct {
+    pthread_mutex_t lock;
+    LIST_HEAD(, admitted) peers;
+    struct data_ports own;
+    uint32_t listener_count;
+    _Atomic uint64_t refusals;
+} guard = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static struct endpoint endpoint_of(const struct sockaddr_in *address) {
+    return (struct endpoint){address->sin_addr.s_addr, ntohs(address->sin_port)};
+}
+
+struct endpoint endpoint_of_socket(int fd) {
+    struct sockaddr_in address = {0};
+    socklen_t length = sizeof address;
+    getsockname(fd, (struct sockaddr *)&address, &length);
+    return endpoint_of(&address);
+}
+
+int unguarded_accept(int listener, struct endpoint *from) {
+    struct sockaddr_in address = {0};
+    socklen_t length = sizeof address;
+    int fd = (int)syscall(SYS_accept4, listener, &address, &length, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    *from = endpoint_of(&address);
+    return fd;
+}
+
+int unguarded_connect(int fd, struct endpoint to) {
+    struct sockaddr_in address = endpoint_socket_address(to);
+    return (int)syscall(SYS_connect, fd, &address, sizeof address);
+}
+
+int unguarded_listen(int fd) {
+    return (int)syscall(SYS_listen, fd, SOMAXCONN);
+}
+
+static int socket_option(int fd, int name) {
+    int value = -1;
+    socklen_t length = sizeof value;
+    getsockopt(fd, SOL_SOCKET, name, &value, &length);
+    return value;
+}
+
+static bool is_tcp(int fd) {
+    int domain = socket_option(fd, SO_DOMAIN);
+    return (domain == AF_INET || domain == AF_INET6) && socket_option(fd, SO_TYPE) == SOCK_STREAM;
+}
+
+/* SO_REUSEPORT shares a port only among the sockets of one user. */
+static int bind_shared(int fd, uint16_t port) {
+    int on = 1;
+    struct sockaddr_in address =
+        endpoint_socket_address((struct endpoint){guard.own.address, port});
+    if (setsockopt(fd, SOL_SOCKET, SO_REUSEPORT, &on, sizeof on) != 0)
+        return -1;
+    return bind(fd, (struct sockaddr *)&address, sizeof address);
+}
+
+/* Bound first and shared after: sharing first could pick a port that another daemon of this user
+ * holds. The socket stays open for as long as the process lives. */
+static uint16_t reserve_port(void) {
+    int on = 1;
+    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    struct sockaddr_in address = endpoint_socket_address((struct endpoint){guard.own.address, 0});
+    if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof address) != 0 ||
+        setsockopt(fd, SOL_SOCKET, SO_REUSEPORT, &on, sizeof on) != 0)
+        return 0;
+    return (uint16_t)endpoint_of_socket(fd).port;
+}
+
+colld_status guard_start(uint32_t data_address, struct error *error) {
+    guard.own.address = data_address;
+    for (size_t i = 0; i < SOURCE_PORTS; i++) {
+        guard.own.sources[i] = reserve_port();
+        if (guard.own.sources[i] == 0)
+            return error_set(error, COLLD_ERR_RESOURCE, "cannot reserve a TCP port (%s)",
+                             strerror(errno));
+    }
+    return COLLD_OK;
+}
+
+struct data_ports guard_own_ports(void) {
+    return guard.own;
+}
+
+uint64_t guard_refusals(void) {
+    return guard.refusals;
+}
+
+void guard_admit(uint64_t id, const struct data_ports *ports) {
+    struct admitted *peer = must_allocate(1, sizeof *peer);
+    *peer = (struct admitted){.id = id, .ports = *ports};
+    pthread_mutex_lock(&guard.lock);
+    LIST_INSERT_HEAD(&guard.peers, peer, link);
+    pthread_mutex_unlock(&guard.lock);
+}
+
+void guard_revoke(uint64_t id) {
+    pthread_mutex_lock(&guard.lock);
+    for (struct admitted *peer = LIST_FIRST(&guard.peers), *next; peer; peer = next) {
+        next = LIST_NEXT(peer, link);
+        if (peer->id == id) {
+            LIST_REMOVE(peer, link);
+            free(peer);
+        }
+    }
+    pthread_mutex_unlock(&guard.lock);
+}
+
+static bool is_admitted(const struct sockaddr_in *address, bool as_source) {
+    struct endpoint endpoint = endpoint_of(address);
+    bool found = false;
+    pthread_mutex_lock(&guard.lock);
+    const struct admitted *peer;
+    LIST_FOREACH (peer, &guard.peers, link) {
+        const uint16_t *ports = as_source ? peer->ports.sources : peer->ports.listeners;
+        size_t count = as_source ? SOURCE_PORTS : MAX_LANES;
+        for (size_t i = 0; peer->ports.address == endpoint.address && i < count; i++)
+            found |= ports[i] == endpoint.port;
+    }
+    pthread_mutex_unlock(&guard.lock);
+    return found && address->sin_family == AF_INET && endpoint.port != 0;
+}
+
+EXPORTED int accept4(int listener, struct sockaddr *address, socklen_t *length, int flags);
+
+/* This runs on UCX's own thread, which closes its listener for good on any error but EAGAIN. */
+int accept4(int listener, struct sockaddr *address, socklen_t *length, int flags) {
+    if (!is_tcp(listener))
+        return (int)syscall(SYS_accept4, listener, address, length, flags);
+
+    for (int attempt = 0; attempt < ACCEPTS_PER_CALL; attempt++) {
+        struct sockaddr_in from = {0};
+        socklen_t from_length = sizeof from;
+        int fd = (int)syscall(SYS_accept4, listener, &from, &from_length, flags | SOCK_CLOEXEC);
+        if (fd < 0)
+            break;
+        if (is_admitted(&from, true)) {
+            if (address) {
+                memcpy(address, &from, MIN(*length, sizeof from));
+                *length = sizeof from;
+            }
+            return fd;
+        }
+        guard.refusals++;
+        close(fd);
+    }
+    errno = EAGAIN;
+    return -1;
+}
+
+EXPORTED int accept(int listener, struct sockaddr *address, socklen_t *length) {
+    return accept4(listener, address, length, 0);
+}
+
+/* Two connections to one destination need different source ports, and a socket that has picked a
+ * busy one cannot be bound again. So each destination takes the ports in turn. */
+static uint16_t next_source_port(const struct sockaddr_in *to) {
+    static _Atomic uint8_t turns[1024];
+    struct endpoint endpoint = endpoint_of(to);
+    size_t bucket = hash_step(endpoint.address, endpoint.port) % ARRAY_LEN(turns);
+    return guard.own.sources[turns[bucket]++ % SOURCE_PORTS];
+}
+
+EXPORTED int connect(int fd, const struct sockaddr *address, socklen_t length) {
+    if (is_tcp(fd)) {
+        const struct sockaddr_in *to = (const struct sockaddr_in *)address;
+        if (length < sizeof *to || !is_admitted(to, false)) {
+            errno = ECONNREFUSED;
+            return -1;
+        }
+        /* UCX calls again to finish a connection that is under way. */
+        if (endpoint_of_socket(fd).port == 0 && bind_shared(fd, next_source_port(to)) != 0)
+            return -1;
+    }
+    return (int)syscall(SYS_connect, fd, address, length);
+}
+
+EXPORTED int listen(int fd, int backlog) {
+    if (is_tcp(fd)) {
+        struct endpoint bound = endpoint_of_socket(fd);
+        if (socket_option(fd, SO_DOMAIN) != AF_INET || bound.address != guard.own.address ||
+            guard.listener_count == MAX_LANES) {
+            errno = EACCES;
+            return -1;
+        }
+        if (syscall(SYS_listen, fd, backlog) != 0)
+            return -1;
+        guard.own.listeners[guard.listener_count++] = (uint16_t)endpoint_of_socket(fd).port;
+        return 0;
+    }
+    return (int)syscall(SYS_listen, fd, backlog);
+}
+
+static bool refuses_strangers(uint16_t port) {
+    uint64_t before = guard.refusals;
+    struct pollfd stranger = {socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), POLLIN, 0};
+    if (stranger.fd < 0)
+        return false;
+    bool closed = unguarded_connect(stranger.fd, (struct endpoint){guard.own.address, port}) == 0 &&
+                  poll(&stranger, 1, PROOF_TIMEOUT_MS) == 1;
+    close(stranger.fd);
+    return closed && guard.refusals > before;
+}
+
+colld_status guard_prove(uint32_t listeners, struct error *error) {
+    bool guarded = guard.listener_count == listeners;
+    for (uint32_t i = 0; guarded && i < listeners; i++)
+        guarded = refuses_strangers(guard.own.listeners[i]);
+    guard.refusals = 0;
+    if (!guarded)
+        return error_set(error, COLLD_ERR_REFUSED,
+                         "cannot prove that UCX's TCP port is guarded; UCX must be a shared "
+                         "library, and the loopback interface must be up");
+    return COLLD_OK;
+}

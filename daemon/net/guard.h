@@ -1,0 +1,38 @@
+/* Guards UCX's TCP ports. Whoever connects to one can write anywhere in the daemon's memory, and
+ * UCX has no hook to filter peers. So the daemon defines accept, accept4, connect and listen
+ * itself, and every library in the process gets these.
+ *
+ * They admit a connection only from the address and source ports that an authenticated daemon has
+ * announced, and connect only to such a daemon. Each daemon keeps its source ports bound, so no
+ * other user on its host can send from them. */
+#pragma once
+
+#include "daemon/base/node.h"
+#include "proto/error.h"
+
+#include <netinet/in.h>
+
+/* Reserves the source ports. Until then, and for any other address, everything is refused. */
+colld_status guard_start(uint32_t data_address, struct error *error);
+
+/* Once UCX is listening: proves, by connecting as a stranger, that each port is guarded. */
+colld_status guard_prove(uint32_t listeners, struct error *error);
+
+struct data_ports guard_own_ports(void);
+void guard_admit(uint64_t id, const struct data_ports *ports);
+void guard_revoke(uint64_t id);
+uint64_t guard_refusals(void);
+
+/* The plain system calls, for the control channel, which authenticates by itself. */
+int unguarded_accept(int listener, struct endpoint *from);
+int unguarded_connect(int fd, struct endpoint to);
+int unguarded_listen(int fd);
+
+static inline struct sockaddr_in endpoint_socket_address(struct endpoint endpoint) {
+    return (struct sockaddr_in){.sin_family = AF_INET,
+                                .sin_port = htons((uint16_t)endpoint.port),
+                                .sin_addr = {endpoint.address}};
+}
+
+/* Where a socket is bound. */
+struct endpoint endpoint_of_socket(int fd);

@@ -1,0 +1,13 @@
+/* The cluster key, which is all that daemons need to trust each other. */
+#pragma once
+
+#include "proto/error.h"
+
+enum { KEY_BYTES = 32 };
+
+struct key {
+    uint8_t bytes[KEY_BYTES];
+};
+
+/* Hashes a file of 32 or more bytes that only its owner can use. */
+colld_status key_load(struct key *key, const char *path, struct error *error);

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "daemon/base/node.h"
+
+/* Text that was not given is NULL, except `socket`. */
+struct options {
+    const char *socket;
+    const char *key_file;
+    const char *table;
+    const char *device;
+    const char *data_ports;
+    const char *cpus;
+    struct endpoint listen;
+    uint32_t workers; /* 0: as many as suit the node. */
+    bool quiet;
+};
+
+/* Exits after --help, --version or a mistake. */
+struct options options_parse(int argc, char **argv);

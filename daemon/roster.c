@@ -1,0 +1,304 @@
+#include "daemon/roster.h"
+
+#include "daemon/base/alloc.h"
+#include "daemon/base/index.h"
+#include "daemon/service.h"
+#include "proto/charter.h"
+
+#include <string.h>
+#include <sys/queue.h>
+
+struct node {
+    uint64_t id;
+    struct link *link; /* NULL once it is lost. */
+    uint32_t ranks_left;
+    bool ready;
+};
+
+/* It lasts until all its ranks have ended it or are gone. */
+struct record {
+    uint64_t id;
+    uint32_t size;
+    uint32_t unended;
+    uint32_t *ranks; /* Ascending. */
+    bool *ended;
+    bool *is_open_on; /* By node. */
+    struct control_notice fault;
+    LIST_ENTRY(record) in_roster;
+};
+
+struct roster {
+    uint64_t id;
+    uint32_t uid;
+    struct attach_join join;
+    struct map_rank *ranks;
+    bool *gone;
+    uint32_t ranks_left;
+    struct node *nodes;
+    uint32_t node_count;
+    uint32_t nodes_unready;
+    struct index records_by_id;
+    LIST_HEAD(, record) records;
+    LIST_ENTRY(roster) among_all;
+};
+
+static struct index rosters_by_id;
+static LIST_HEAD(, roster) rosters;
+
+static int compare_ranks(const void *left, const void *right) {
+    uint32_t a = *(const uint32_t *)left;
+    uint32_t b = *(const uint32_t *)right;
+    return (a > b) - (a < b);
+}
+
+/* With `ranks` NULL, the world. */
+static struct record *record_create(struct roster *roster, uint64_t id, const uint32_t *ranks,
+                                    uint32_t size) {
+    struct record *record = must_allocate(1, sizeof *record);
+    record->id = id;
+    record->size = record->unended = size;
+    record->ranks = must_allocate(size, sizeof *record->ranks);
+    record->ended = must_allocate(size, sizeof *record->ended);
+    record->is_open_on = must_allocate(roster->node_count, sizeof *record->is_open_on);
+    record->fault = (struct control_notice){roster->id, id, .operation = NEVER_FAILED};
+    for (uint32_t i = 0; i < size; i++)
+        record->ranks[i] = ranks ? ranks[i] : i;
+    qsort(record->ranks, size, sizeof *record->ranks, compare_ranks);
+    index_add(&roster->records_by_id, &record->id);
+    LIST_INSERT_HEAD(&roster->records, record, in_roster);
+    return record;
+}
+
+static void record_destroy(struct roster *roster, struct record *record) {
+    index_remove(&roster->records_by_id, &record->id);
+    LIST_REMOVE(record, in_roster);
+    free(record->ranks);
+    free(record->ended);
+    free(record->is_open_on);
+    free(record);
+}
+
+static void record_fail(const struct roster *roster, struct record *record, uint64_t operation,
+                        const struct error *why) {
+    if (operation >= record->fault.operation)
+        return;
+    record->fault.operation = operation;
+    record->fault.why = *why;
+    for (uint32_t node = 0; node < roster->node_count; node++)
+        if (record->is_open_on[node])
+            control_notify(roster->nodes[node].link, CONTROL_FAULT, &record->fault);
+}
+
+/* The rank, if it is in the group and has not ended it, takes part in nothing from `operation` on.
+ */
+static void record_end_rank(const struct roster *roster, struct record *record, uint32_t rank,
+                            uint64_t operation, const struct error *why) {
+    const uint32_t *found = bsearch(&rank, record->ranks, record->size, sizeof rank, compare_ranks);
+    if (!found || record->ended[found - record->ranks])
+        return;
+    record->ended[found - record->ranks] = true;
+    record->unended--;
+    record_fail(roster, record, operation, why);
+}
+
+static void record_destroy_if_ended(struct roster *roster, struct record *record) {
+    if (record->unended == 0)
+        record_destroy(roster, record);
+}
+
+static void destroy(struct roster *roster) {
+    for (struct record *record = LIST_FIRST(&roster->records), *next; record; record = next) {
+        next = LIST_NEXT(record, in_roster);
+        record_destroy(roster, record);
+    }
+    index_remove(&rosters_by_id, &roster->id);
+    LIST_REMOVE(roster, among_all);
+    free(roster->ranks);
+    free(roster->gone);
+    free(roster->nodes);
+    free(roster);
+}
+
+static uint32_t find_node(const struct roster *roster, const struct link *link) {
+    uint32_t node = 0;
+    while (node < roster->node_count && roster->nodes[node].id != link_peer(link)->id)
+        node++;
+    return node;
+}
+
+static void place_ranks(struct roster *roster, const struct recruit *recruits) {
+    uint32_t node = 0;
+    for (uint32_t rank = 0; rank < roster->join.size; rank++) {
+        struct link *link = recruits[rank].link;
+        if (rank == 0 || link != recruits[rank - 1].link)
+            node = find_node(roster, link);
+        if (node == roster->node_count) {
+            roster->nodes =
+                must(reallocarray(roster->nodes, ++roster->node_count, sizeof(struct node)));
+            roster->nodes[node] = (struct node){link_peer(link)->id, link, 0, false};
+        }
+        roster->nodes[node].ranks_left++;
+        roster->ranks[rank] = (struct map_rank){recruits[rank].client, node};
+    }
+}
+
+static void send_maps(const struct roster *roster) {
+    size_t table_bytes;
+    const char *table = table_text(service.table, &table_bytes);
+    struct control_map map = {roster->id,         roster->join, roster->uid, 0,
+                              roster->node_count, MAX_LANES,    table_bytes};
+    size_t nodes_bytes = roster->node_count * sizeof(struct node_info);
+    size_t ranks_bytes = roster->join.size * sizeof(struct map_rank);
+    uint8_t *tail = must_allocate(1, nodes_bytes + ranks_bytes + table_bytes);
+    for (uint32_t node = 0; node < roster->node_count; node++) {
+        const struct link *link = roster->nodes[node].link;
+        memcpy(tail + node * sizeof(struct node_info), link_peer(link), sizeof(struct node_info));
+        map.lanes = MIN(map.lanes, link_peer_lanes(link));
+    }
+    memcpy(tail + nodes_bytes, roster->ranks, ranks_bytes);
+    memcpy(tail + nodes_bytes + ranks_bytes, table, table_bytes);
+    for (map.node = 0; map.node < roster->node_count; map.node++)
+        link_send(roster->nodes[map.node].link, CONTROL_MAP, &map, sizeof map, tail,
+                  nodes_bytes + ranks_bytes + table_bytes);
+    free(tail);
+}
+
+void roster_create(uint32_t uid, const struct attach_join *join, const struct recruit *recruits) {
+    struct roster *roster = must_allocate(1, sizeof *roster);
+    roster->id = service_new_id();
+    roster->uid = uid;
+    roster->join = *join;
+    roster->ranks = must_allocate(join->size, sizeof *roster->ranks);
+    roster->gone = must_allocate(join->size, sizeof *roster->gone);
+    roster->ranks_left = join->size;
+    place_ranks(roster, recruits);
+    roster->nodes_unready = roster->node_count;
+    index_add(&rosters_by_id, &roster->id);
+    LIST_INSERT_HEAD(&rosters, roster, among_all);
+
+    struct record *world = record_create(roster, WORLD_GROUP, NULL, join->size);
+    memset(world->is_open_on, true, roster->node_count);
+    send_maps(roster);
+}
+
+bool roster_has_rank(uint32_t uid, const char *name, uint32_t rank) {
+    const struct roster *roster;
+    LIST_FOREACH (roster, &rosters, among_all)
+        if (roster->uid == uid && strcmp(roster->join.job, name) == 0 && rank < roster->join.size &&
+            !roster->gone[rank])
+            return true;
+    return false;
+}
+
+static void note_ready(struct roster *roster, uint32_t node) {
+    if (roster->nodes[node].ready)
+        return;
+    roster->nodes[node].ready = true;
+    if (--roster->nodes_unready > 0)
+        return;
+    for (node = 0; node < roster->node_count; node++)
+        control_notify(roster->nodes[node].link, CONTROL_GO,
+                       &(struct control_notice){.job = roster->id});
+}
+
+static void note_gone(struct roster *roster, uint32_t rank, const struct error *why) {
+    if (roster->gone[rank])
+        return;
+    roster->gone[rank] = true;
+    roster->ranks_left--;
+    roster->nodes[roster->ranks[rank].node].ranks_left--;
+    for (struct record *record = LIST_FIRST(&roster->records), *next; record; record = next) {
+        next = LIST_NEXT(record, in_roster);
+        record_end_rank(roster, record, rank, 0, why);
+        record_destroy_if_ended(roster, record);
+    }
+}
+
+static void end_ranks_that_are_gone(const struct roster *roster, struct record *record) {
+    for (uint32_t i = 0; i < record->size; i++) {
+        if (!roster->gone[record->ranks[i]])
+            continue;
+        struct error why;
+        error_set(&why, COLLD_ERR_PEER_LOST,
+                  "rank %u of the job was gone before it made this group; check its output",
+                  record->ranks[i]);
+        record_end_rank(roster, record, record->ranks[i], 0, &why);
+    }
+}
+
+static bool open_group(struct roster *roster, uint32_t node, uint64_t id, const uint32_t *ranks,
+                       size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (ranks[i] >= roster->join.size)
+            return false;
+    struct record *record = index_find(&roster->records_by_id, id);
+    if (!record) {
+        record = record_create(roster, id, ranks, (uint32_t)count);
+        end_ranks_that_are_gone(roster, record);
+    }
+    record->is_open_on[node] = true;
+    if (record->fault.operation != NEVER_FAILED)
+        control_notify(roster->nodes[node].link, CONTROL_FAULT, &record->fault);
+    return true;
+}
+
+static void end_group(struct roster *roster, const struct control_notice *notice) {
+    struct record *record = index_find(&roster->records_by_id, notice->group);
+    if (!record)
+        return;
+    if (notice->rank == NO_RANK)
+        record_fail(roster, record, notice->operation, &notice->why);
+    else
+        record_end_rank(roster, record, notice->rank, notice->operation, &notice->why);
+    record_destroy_if_ended(roster, record);
+}
+
+bool roster_receive(struct link *link, uint32_t kind, const struct control_notice *notice,
+                    const uint32_t *ranks, size_t rank_count) {
+    struct roster *roster = index_find(&rosters_by_id, notice->job);
+    uint32_t node = roster ? find_node(roster, link) : 0;
+    if (!roster || node == roster->node_count)
+        return true;
+
+    if (kind == CONTROL_READY)
+        note_ready(roster, node);
+    else if (kind == CONTROL_GROUP_OPEN)
+        return open_group(roster, node, notice->group, ranks, rank_count);
+    else if (kind == CONTROL_GROUP_END)
+        end_group(roster, notice);
+    else if (kind == CONTROL_RANK_GONE && notice->rank < roster->join.size)
+        note_gone(roster, notice->rank, &notice->why);
+    else
+        return false;
+    if (roster->ranks_left == 0)
+        destroy(roster);
+    return true;
+}
+
+static void lose_node(struct roster *roster, uint32_t node, const struct error *why) {
+    roster->nodes[node].link = NULL;
+    for (uint32_t rank = 0; roster->nodes[node].ranks_left > 0; rank++) {
+        if (roster->ranks[rank].node != node)
+            continue;
+        struct error named;
+        error_set(&named, why->status, "lost rank %u: %s", rank, why->text);
+        note_gone(roster, rank, &named);
+    }
+    note_ready(roster, node);
+}
+
+void rosters_link_broken(struct link *link, const struct error *why) {
+    for (struct roster *roster = LIST_FIRST(&rosters), *next; roster; roster = next) {
+        next = LIST_NEXT(roster, among_all);
+        for (uint32_t node = 0; node < roster->node_count; node++)
+            if (roster->nodes[node].link == link)
+                lose_node(roster, node, why);
+        if (roster->ranks_left == 0)
+            destroy(roster);
+    }
+}
+
+void rosters_clear(void) {
+    for (struct roster *roster; (roster = index_any(&rosters_by_id));)
+        destroy(roster);
+}

@@ -1,0 +1,19 @@
+/* The root daemon's record of a running job. It knows how far each rank got in each group, so that
+ * a rank's end fails exactly the operations that still needed it, on every node that has the group
+ * now or makes it later. */
+#pragma once
+
+#include "daemon/muster.h"
+
+/* Sends the map to every node. */
+void roster_create(uint32_t uid, const struct attach_join *join, const struct recruit *recruits);
+
+/* Whether a running job of this name still has this rank. */
+bool roster_has_rank(uint32_t uid, const char *name, uint32_t rank);
+
+/* Returns false if the notice is malformed. */
+bool roster_receive(struct link *link, uint32_t kind, const struct control_notice *notice,
+                    const uint32_t *ranks, size_t rank_count);
+
+void rosters_link_broken(struct link *link, const struct error *why);
+void rosters_clear(void);

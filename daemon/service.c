@@ -1,0 +1,11 @@
+#include "daemon/service.h"
+
+#include <sodium.h>
+
+struct service service;
+
+uint64_t service_new_id(void) {
+    uint64_t id;
+    randombytes_buf(&id, sizeof id);
+    return id | 1;
+}

@@ -1,0 +1,21 @@
+/* What the main thread's modules share. It is set up before the loop starts. */
+#pragma once
+
+#include "colls/select/table.h"
+#include "daemon/base/node.h"
+
+#include <event2/event.h>
+
+struct service {
+    struct event_base *base;
+    struct table *table;
+    struct card card;
+    bool has_key;
+    char transport[128]; /* For people. */
+    uint64_t cache_bytes;
+};
+
+extern struct service service;
+
+/* A random id that is not 0. */
+uint64_t service_new_id(void);

@@ -1,0 +1,75 @@
+#include "daemon/usage.h"
+
+#include "colls/algorithms/catalogue.h"
+#include "daemon/base/alloc.h"
+
+enum level { LEVEL_NODE, LEVEL_TWO, LEVEL_FLAT, LEVELS };
+
+struct usage {
+    struct count {
+        uint64_t calls;
+        uint64_t bytes;
+    } counts[COLLECTIVES][LEVELS][MAX_ALGORITHMS];
+};
+
+static struct usage retired;
+
+static struct count *count_for(struct usage *usage, const struct charter *charter,
+                               enum collective collective, bool ordered,
+                               const struct choice *choice) {
+    if (charter->partitions[choice_grouping(choice, collective, ordered)].count == 1)
+        return &usage->counts[collective][LEVEL_NODE][0];
+    return &usage->counts[collective][choice->flat ? LEVEL_FLAT : LEVEL_TWO][choice->algorithm];
+}
+
+static void add_ranges(struct usage *usage, const struct group_share *group,
+                       enum collective collective, bool ordered) {
+    const struct choices *choices = &group->charter.head->choices;
+    for (const struct choice *choice = choices->ranges[collective][ordered];; choice++) {
+        const struct tally *tally = &group->board.head->tallies[choices_index(choices, choice)];
+        struct count *count = count_for(usage, &group->charter, collective, ordered, choice);
+        count->calls += atomic_load_explicit(&tally->calls, memory_order_relaxed);
+        count->bytes += atomic_load_explicit(&tally->bytes, memory_order_relaxed);
+        if (choice->max_bytes == UINT64_MAX)
+            return;
+    }
+}
+
+void usage_add(struct usage *usage, const struct group_share *group) {
+    for (enum collective collective = 0; collective < COLLECTIVES; collective++) {
+        add_ranges(usage, group, collective, false);
+        if (collectives[collective].reduces)
+            add_ranges(usage, group, collective, true);
+    }
+}
+
+void usage_retire(const struct group_share *group) {
+    usage_add(&retired, group);
+}
+
+struct usage *usage_create(void) {
+    struct usage *usage = must_allocate(1, sizeof *usage);
+    *usage = retired;
+    return usage;
+}
+
+json_t *usage_report_and_destroy(struct usage *usage) {
+    static const char *const level_names[LEVELS] = {"node", "two_level", "flat"};
+    json_t *rows = json_array();
+    for (enum collective collective = 0; collective < COLLECTIVES; collective++) {
+        for (enum level level = 0; level < LEVELS; level++) {
+            for (int algorithm = 0; algorithm < MAX_ALGORITHMS; algorithm++) {
+                struct count count = usage->counts[collective][level][algorithm];
+                if (count.calls == 0)
+                    continue;
+                const char *name = level == LEVEL_NODE ? "node_local" : algorithm_name(algorithm);
+                json_array_append_new(
+                    rows, json_pack("{ss ss ss sI sI}", "collective", collectives[collective].name,
+                                    "algorithm", name, "level", level_names[level], "calls",
+                                    (json_int_t)count.calls, "bytes", (json_int_t)count.bytes));
+            }
+        }
+    }
+    free(usage);
+    return rows;
+}
