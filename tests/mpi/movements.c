@@ -1,0 +1,215 @@
+/* Every collective that moves data, against MPI's own, with datatypes that differ between ranks.
+ * Whole buffers are compared, so a write to a gap is caught too. */
+#include "tests/mpi/checker.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum movement {
+    BCAST,
+    GATHER,
+    GATHERV,
+    SCATTER,
+    SCATTERV,
+    ALLGATHER,
+    ALLGATHERV,
+    ALLTOALL,
+    ALLTOALLV,
+    ALLTOALLW,
+    MOVEMENTS
+};
+
+/* Ways to lay out a pair of ints. */
+enum layout { PLAIN, CONTIGUOUS, STRIDED, SWAPPED, LAYOUTS };
+
+struct trial {
+    enum movement movement;
+    int pairs; /* In a block of average size. */
+    bool in_place;
+    bool mixed; /* Otherwise all ranks use plain ints. */
+    int root;
+};
+
+struct side {
+    int *base; /* In the middle of the memory, as some displacements are negative. */
+    MPI_Datatype type;
+    int count;
+    int counts[MAX_SIZE];
+    int displacements[MAX_SIZE];
+    int offsets[MAX_SIZE];
+    MPI_Datatype types[MAX_SIZE];
+};
+
+static MPI_Datatype type_create(enum layout layout) {
+    MPI_Datatype type = MPI_INT;
+    if (layout == CONTIGUOUS)
+        MPI_Type_contiguous(2, MPI_INT, &type);
+    if (layout == STRIDED)
+        MPI_Type_vector(2, 1, 2, MPI_INT, &type);
+    if (layout == SWAPPED)
+        MPI_Type_create_indexed_block(2, 1, (int[]){1, 0}, MPI_INT, &type);
+    if (layout != PLAIN)
+        MPI_Type_commit(&type);
+    return type;
+}
+
+static size_t memory_ints(const struct trial *trial) {
+    return 2 * 3 * (size_t)(2 * trial->pairs + 1) * (size_t)size;
+}
+
+static int pairs_with(const struct trial *trial, int peer) {
+    bool both_matter = trial->movement >= ALLTOALLV;
+    return (peer + (both_matter ? rank : 0) + 1) % 3 * trial->pairs;
+}
+
+/* Varied blocks lie in reverse order, with gaps. */
+static struct side side_create(const struct trial *trial, int *memory, int turn) {
+    enum layout layout = trial->mixed ? (rank + turn + trial->root) % LAYOUTS : PLAIN;
+    int per_pair = layout == PLAIN ? 2 : 1;
+    struct side side = {.type = type_create(layout), .count = trial->pairs * per_pair};
+    side.base = memory + memory_ints(trial) / 2;
+    MPI_Aint lower_bound, extent;
+    MPI_Type_get_extent(side.type, &lower_bound, &extent);
+    for (int peer = 0; peer < size; peer++) {
+        side.counts[peer] = pairs_with(trial, peer) * per_pair;
+        side.displacements[peer] = (size / 2 - peer) * (2 * trial->pairs + 1) * per_pair;
+        side.offsets[peer] = side.displacements[peer] * (int)extent;
+        side.types[peer] = side.type;
+    }
+    return side;
+}
+
+static void start(const struct trial *trial, enum mode mode, const struct side *in,
+                  const struct side *out, MPI_Request *request) {
+    int root = trial->root;
+    const void *from = trial->in_place ? MPI_IN_PLACE : in->base;
+    const void *gathered = rank == root ? from : in->base;
+    void *scattered = trial->in_place && rank == root ? MPI_IN_PLACE : out->base;
+    switch (trial->movement) {
+    case BCAST:
+        CALL(mode, request, Bcast, Ibcast, out->base, out->count, out->type, root);
+        break;
+    case GATHER:
+        CALL(mode, request, Gather, Igather, gathered, in->count, in->type, out->base, out->count,
+             out->type, root);
+        break;
+    case GATHERV:
+        CALL(mode, request, Gatherv, Igatherv, gathered, in->counts[rank], in->type, out->base,
+             out->counts, out->displacements, out->type, root);
+        break;
+    case SCATTER:
+        CALL(mode, request, Scatter, Iscatter, in->base, in->count, in->type, scattered, out->count,
+             out->type, root);
+        break;
+    case SCATTERV:
+        CALL(mode, request, Scatterv, Iscatterv, in->base, in->counts, in->displacements, in->type,
+             scattered, out->counts[rank], out->type, root);
+        break;
+    case ALLGATHER:
+        CALL(mode, request, Allgather, Iallgather, from, in->count, in->type, out->base, out->count,
+             out->type);
+        break;
+    case ALLGATHERV:
+        CALL(mode, request, Allgatherv, Iallgatherv, from, in->counts[rank], in->type, out->base,
+             out->counts, out->displacements, out->type);
+        break;
+    case ALLTOALL:
+        CALL(mode, request, Alltoall, Ialltoall, from, in->count, in->type, out->base, out->count,
+             out->type);
+        break;
+    case ALLTOALLV:
+        CALL(mode, request, Alltoallv, Ialltoallv, from, in->counts, in->displacements, in->type,
+             out->base, out->counts, out->displacements, out->type);
+        break;
+    default:
+        CALL(mode, request, Alltoallw, Ialltoallw, from, in->counts, in->offsets, in->types,
+             out->base, out->counts, out->offsets, out->types);
+    }
+}
+
+/* `memory` holds the input and then the output. */
+static void run(const struct trial *trial, enum mode mode, int *memory) {
+    for (size_t i = 0; i < 2 * memory_ints(trial); i++)
+        memory[i] = (int)i * MAX_SIZE + rank;
+    struct side in = side_create(trial, memory, 0);
+    struct side out = side_create(trial, memory + memory_ints(trial), 1);
+    MPI_Request request = MPI_REQUEST_NULL;
+    start(trial, mode, &in, &out, &request);
+    /* MPI lets a program free a datatype that is still in use. */
+    if (in.type != MPI_INT)
+        MPI_Type_free(&in.type);
+    if (out.type != MPI_INT)
+        MPI_Type_free(&out.type);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void compare(const struct trial *trial) {
+    size_t bytes = 2 * memory_ints(trial) * sizeof(int);
+    int *expected = malloc(bytes), *memories[2] = {malloc(bytes)};
+    MPI_Alloc_mem((MPI_Aint)bytes, MPI_INFO_NULL, &memories[1]);
+    run(trial, REFERENCE, expected);
+    for (enum mode mode = BLOCKING; mode <= NONBLOCKING; mode++) {
+        for (int shared = 0; shared < 2; shared++) {
+            note("movement %d, %d pairs, in place %d, mixed %d, root %d, mode %d, shared %d",
+                 trial->movement, trial->pairs, trial->in_place, trial->mixed, trial->root, mode,
+                 shared);
+            run(trial, mode, memories[shared]);
+            CHECK(memcmp(memories[shared], expected, bytes) == 0);
+        }
+    }
+    MPI_Free_mem(memories[1]);
+    free(memories[0]);
+    free(expected);
+}
+
+static void check_sending_from_the_output(void) {
+    int ranks[MAX_SIZE] = {0};
+    ranks[rank] = rank + 1;
+    MPI_Allgather(&ranks[rank], 1, MPI_INT, ranks, 1, MPI_INT, WORLD);
+    for (int peer = 0; peer < size; peer++)
+        CHECK(ranks[peer] == peer + 1);
+}
+
+/* One base for both sides does not mean in place, and one block may be sent to every rank. */
+static void check_interleaved_blocks(void) {
+    int memory[MAX_SIZE + 1] = {0}, ones[MAX_SIZE], sent[MAX_SIZE], received[MAX_SIZE];
+    memory[1] = rank + 1;
+    for (int peer = 0; peer < size; peer++) {
+        ones[peer] = sent[peer] = 1;
+        received[peer] = peer + (peer > 0);
+    }
+    MPI_Alltoallv(memory, ones, sent, MPI_INT, memory, ones, received, MPI_INT, WORLD);
+    for (int peer = 0; peer < size; peer++)
+        CHECK(memory[received[peer]] == peer + 1);
+}
+
+static void check_absolute_addresses(void) {
+    double value = rank + 0.5;
+    MPI_Aint address;
+    MPI_Datatype located;
+    MPI_Get_address(&value, &address);
+    MPI_Type_create_hindexed_block(1, 1, &address, MPI_DOUBLE, &located);
+    MPI_Type_commit(&located);
+    MPI_Bcast(MPI_BOTTOM, 1, located, size - 1, WORLD);
+    MPI_Type_free(&located);
+    CHECK(value == size - 0.5);
+}
+
+static void check_barriers(void) {
+    MPI_Request request;
+    CHECK(MPI_Barrier(WORLD) == MPI_SUCCESS);
+    MPI_Ibarrier(WORLD, &request);
+    CHECK(MPI_Wait(&request, MPI_STATUS_IGNORE) == MPI_SUCCESS);
+}
+
+void check_movements(void) {
+    static const int sizes[] = {0, 3, 5003};
+    for (enum movement movement = 0; movement < MOVEMENTS; movement++)
+        for (int i = 0; i < 4 * (int)ARRAY_LEN(sizes); i++)
+            compare(&(struct trial){movement, sizes[i / 4], i & 1, i & 2, i % size});
+    note("special cases");
+    check_sending_from_the_output();
+    check_interleaved_blocks();
+    check_absolute_addresses();
+    check_barriers();
+}

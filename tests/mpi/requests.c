@@ -1,0 +1,173 @@
+/* Requests in every form of wait and test, MPI's progress during a collective, and errors. */
+#include "tests/mpi/checker.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum form { WAIT, WAITALL, WAITANY, WAITSOME, TEST, TESTALL, TESTANY, TESTSOME, GET_STATUS, FORMS };
+
+enum { COLLECTIVES = 40, MAX_REQUESTS = COLLECTIVES + 2 };
+
+static int first_active(const MPI_Request *requests, int count) {
+    int i = 0;
+    while (i < count && requests[i] == MPI_REQUEST_NULL)
+        i++;
+    return i;
+}
+
+/* One call. If it fails, the first status holds the reason. */
+static int advance(enum form form, int count, MPI_Request *requests, MPI_Status *statuses) {
+    MPI_Request *first = &requests[first_active(requests, count)];
+    int flag = false, index, indices[MAX_REQUESTS];
+    switch (form) {
+    case WAIT:
+        return MPI_Wait(first, statuses);
+    case WAITALL:
+        return MPI_Waitall(count, requests, statuses);
+    case WAITANY:
+        return MPI_Waitany(count, requests, &index, statuses);
+    case WAITSOME:
+        return MPI_Waitsome(count, requests, &index, indices, statuses);
+    case TEST:
+        return MPI_Test(first, &flag, statuses);
+    case TESTALL:
+        return MPI_Testall(count, requests, &flag, statuses);
+    case TESTANY:
+        return MPI_Testany(count, requests, &index, &flag, statuses);
+    case TESTSOME:
+        return MPI_Testsome(count, requests, &index, indices, statuses);
+    default:
+        MPI_Request_get_status(*first, &flag, statuses);
+        return flag ? PMPI_Wait(first, statuses) : MPI_SUCCESS;
+    }
+}
+
+/* Returns the first error. */
+static int complete(enum form form, int count, MPI_Request *requests) {
+    MPI_Status statuses[MAX_REQUESTS];
+    int code = MPI_SUCCESS;
+    while (code == MPI_SUCCESS && first_active(requests, count) < count)
+        code = advance(form, count, requests, statuses);
+    return code == MPI_ERR_IN_STATUS ? statuses[0].MPI_ERROR : code;
+}
+
+static void check_form(enum form form, bool with_messages) {
+    note("form %d, with messages %d", form, with_messages);
+    MPI_Request requests[MAX_REQUESTS] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+    int sums[COLLECTIVES], left = (rank + size - 1) % size, received = -1;
+    for (int i = 0; i < COLLECTIVES; i++) {
+        sums[i] = i * (rank + 1);
+        MPI_Iallreduce(MPI_IN_PLACE, &sums[i], 1, MPI_INT, MPI_SUM, WORLD, &requests[2 + i]);
+    }
+    if (with_messages) {
+        MPI_Irecv(&received, 1, MPI_INT, left, 0, WORLD, &requests[0]);
+        MPI_Isend(&rank, 1, MPI_INT, (rank + 1) % size, 0, WORLD, &requests[1]);
+    }
+    CHECK(complete(form, MAX_REQUESTS, requests) == MPI_SUCCESS);
+    CHECK(received == (with_messages ? left : -1));
+    for (int i = 0; i < COLLECTIVES; i++)
+        CHECK(sums[i] == i * size * (size + 1) / 2);
+}
+
+/* Rank 1 starts the collective only once rank 0 has seen the message complete. */
+static void check_a_message_overtakes_a_collective(void) {
+    note("a message overtakes a collective");
+    MPI_Request requests[2];
+    int index;
+    if (rank == 1) {
+        MPI_Send(NULL, 0, MPI_INT, 0, 0, WORLD);
+        MPI_Recv(NULL, 0, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
+    }
+    MPI_Ibarrier(WORLD, &requests[0]);
+    if (rank == 0) {
+        MPI_Irecv(NULL, 0, MPI_INT, 1, 0, WORLD, &requests[1]);
+        MPI_Waitany(2, requests, &index, MPI_STATUS_IGNORE);
+        CHECK(index == 1);
+        MPI_Send(NULL, 0, MPI_INT, 1, 0, WORLD);
+    }
+    MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
+}
+
+/* Rank 1 reaches the barrier only if rank 0, already in it, takes a long message. */
+static void check_messages_move_during(enum mode mode) {
+    note("messages move during a barrier, mode %d", mode);
+    static char message[1 << 20];
+    MPI_Request receive = MPI_REQUEST_NULL, barrier = MPI_REQUEST_NULL;
+    if (rank == 0)
+        MPI_Irecv(message, sizeof message, MPI_CHAR, 1, 0, WORLD, &receive);
+    if (rank == 1)
+        MPI_Ssend(memset(message, mode, sizeof message), sizeof message, MPI_CHAR, 0, 0, WORLD);
+    if (mode == BLOCKING)
+        MPI_Barrier(WORLD);
+    else
+        MPI_Ibarrier(WORLD, &barrier);
+    MPI_Wait(&barrier, MPI_STATUS_IGNORE);
+    MPI_Wait(&receive, MPI_STATUS_IGNORE);
+    CHECK(rank > 1 || message[sizeof message - 1] == (char)mode);
+}
+
+void check_requests(void) {
+    for (enum form form = 0; form < FORMS; form++) {
+        check_form(form, false);
+        check_form(form, true);
+    }
+    check_a_message_overtakes_a_collective();
+    check_messages_move_during(BLOCKING);
+    check_messages_move_during(NONBLOCKING);
+}
+
+static int errors_handled;
+
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI dictates the signature.
+static void count_error(MPI_Comm *comm, int *code, ...) {
+    (void)comm, (void)code;
+    errors_handled++;
+}
+
+static void expect_error(int code, int expected_class, const char *expected_words) {
+    char text[MPI_MAX_ERROR_STRING];
+    int error_class, length;
+    MPI_Error_class(code, &error_class);
+    MPI_Error_string(code, text, &length);
+    note("the error was \"%s\"", text);
+    CHECK(error_class == expected_class && strstr(text, expected_words));
+    CHECK(errors_handled == 1);
+    errors_handled = 0;
+}
+
+static void count_errors(void) {
+    MPI_Errhandler handler;
+    MPI_Comm_create_errhandler(count_error, &handler);
+    MPI_Comm_set_errhandler(WORLD, handler);
+}
+
+void check_errors(void) {
+    count_errors();
+    int in[2] = {0}, out[2 * MAX_SIZE];
+    expect_error(MPI_Bcast(in, 1, MPI_INT, size, WORLD), MPI_ERR_ROOT, "colld: the root");
+    expect_error(MPI_Bcast(in, -1, MPI_INT, 0, WORLD), MPI_ERR_COUNT, "-1 is negative");
+    expect_error(MPI_Bcast(in, 1, MPI_DATATYPE_NULL, 0, WORLD), MPI_ERR_TYPE, "MPI_DATATYPE_NULL");
+    expect_error(MPI_Scan(in, MPI_IN_PLACE, 1, MPI_INT, MPI_SUM, WORLD), MPI_ERR_BUFFER,
+                 "IN_PLACE");
+    expect_error(MPI_Allgather(in, 1, MPI_INT, out, 2, MPI_INT, WORLD), MPI_ERR_TRUNCATE,
+                 "4 bytes but receives 8");
+    expect_error(MPI_Allreduce(in, NULL, 1, MPI_INT, MPI_SUM, WORLD), MPI_ERR_ARG, "NULL");
+
+    CHECK(MPI_Barrier(WORLD) == MPI_SUCCESS); /* None of those harmed the group. */
+}
+
+/* Rank 0 spoils the group only when the others have a request running for each form. */
+void check_mismatch(void) {
+    count_errors();
+    MPI_Request requests[FORMS];
+    int values[FORMS] = {0};
+    for (enum form form = 0; form < FORMS && rank > 0; form++)
+        MPI_Iallreduce(MPI_IN_PLACE, &values[form], 1, MPI_INT, MPI_SUM, WORLD, &requests[form]);
+    PMPI_Barrier(WORLD);
+    if (rank == 0)
+        expect_error(MPI_Allreduce(MPI_IN_PLACE, values, 2, MPI_INT, MPI_SUM, WORLD),
+                     MPI_ERR_NOT_SAME, "allreduce(2 int32, sum)");
+    for (enum form form = 0; form < FORMS && rank > 0; form++)
+        expect_error(complete(form, 1, &requests[form]), MPI_ERR_NOT_SAME,
+                     "allreduce(2 int32, sum)");
+}

@@ -1,0 +1,59 @@
+#!/usr/bin/env bash
+# What tools/install makes, used from outside the checkout.
+cd "$(dirname "$(readlink -f "$0")")/../.." || exit
+# shellcheck source=tests/tools/harness.sh
+source tests/tools/harness.sh
+
+prefix=$(mktemp -d)
+trap 'rm -rf "$prefix"' EXIT
+(installer=$PWD/tools/install && cd "$prefix" && umask 077 && "$installer" .) || exit
+export PATH=$prefix/bin:$PATH PKG_CONFIG_PATH=$prefix/lib/pkgconfig
+
+# expect_solver_works CC_FLAG PKG_CONFIG_FLAG...
+expect_solver_works() {
+    local flags
+    read -r -a flags < <(pkg-config --cflags --libs "${@:2}" colld-client)
+    cc -std=c11 -O2 -Wall -Wextra -Wpedantic -Werror "$1" \
+        "$prefix/share/colld/examples/conjugate_gradient.c" "${flags[@]}" -lm -o solver
+    expect_status 0 colldctl run -n 5 --nodes 2 -- ./solver
+    expect_match out 'on 5 ranks: .*: correct$'
+}
+
+# foreign_symbols PREFIX NM_ARGUMENT...
+foreign_symbols() {
+    nm --defined-only --extern-only --format=just-symbols "${@:2}" | sed -e "/^$1/d" -e '/^$/d'
+}
+
+test_a_program_links_the_shared_library_and_no_transport() {
+    expect_solver_works -pie
+    ldd solver >libraries
+    expect_match libraries "libcolld-client\.so\.0 => $prefix/lib/"
+    expect_equal "$(grep -E 'libuc[mpst]|libevent' libraries)" ""
+}
+
+test_a_program_links_the_static_library() {
+    expect_solver_works -static --static
+    expect_equal "$(readelf -d solver | grep NEEDED)" ""
+}
+
+test_the_libraries_export_only_their_own_names() {
+    expect_equal "$(foreign_symbols colld_ -D "$prefix/lib/libcolld-client.so")" ""
+    expect_equal "$(foreign_symbols colld_ "$prefix/lib/libcolld-client.a")" ""
+    expect_equal "$(foreign_symbols MPI_ -D "$prefix/lib/libcolld-mpi-openmpi.so")" ""
+}
+
+test_the_mpi_layer_finds_the_client_and_imposes_no_mpi() {
+    readelf -d "$prefix/lib/libcolld-mpi-openmpi.so" >dynamic
+    expect_match dynamic 'NEEDED.*\[libcolld-client\.so\.0\]'
+    expect_match dynamic 'R(UN)?PATH.*\[[$]ORIGIN\]'
+}
+
+test_every_user_can_read_everything() {
+    expect_equal "$(find "$prefix" ! -perm -a+r -o -perm -u+x ! -perm -a+x)" ""
+}
+
+test_the_installed_table_is_accepted() {
+    expect_status 0 colldctl run -n 1 --table "$prefix/share/colld/default.table" -- true
+}
+
+run_tests
