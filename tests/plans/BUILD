@@ -7,7 +7,7 @@
         "//colls/plan",
         "//colls/verify",
         "//proto",
-        "//tests/reduce:rows",
+        "//tests/support:rows",
     ],
 ) for name, size in {
     "builder_test": "small",

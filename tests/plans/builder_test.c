@@ -1,5 +1,5 @@
 /* The builder: the steps, edges and ordinals that it makes, and the mistakes that it refuses. */
-#include "tests/reduce/rows.h"
+#include "tests/support/rows.h"
 
 #include <stdio.h>
 

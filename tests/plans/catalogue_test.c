@@ -1,5 +1,5 @@
 /* Finding algorithms by name, and giving way to neighbours. */
-#include "tests/reduce/rows.h"
+#include "tests/support/rows.h"
 
 #include "colls/algorithms/catalogue.h"
 #include "colls/algorithms/filter.h"

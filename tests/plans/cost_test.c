@@ -1,6 +1,6 @@
 /* Being right is not enough: each algorithm must also cost what its paper says. Rounds can be
  * fewer than there, because a message that depends on no other does not wait for its turn. */
-#include "tests/reduce/rows.h"
+#include "tests/support/rows.h"
 
 #include "colls/algorithms/catalogue.h"
 #include "colls/verify/cost.h"

@@ -1,5 +1,5 @@
 /* The verifier can fail: damaged plans and flawed algorithms earn each of its verdicts. */
-#include "tests/reduce/rows.h"
+#include "tests/support/rows.h"
 
 #include "colls/algorithms/catalogue.h"
 #include "colls/verify/verify.h"

@@ -1,5 +1,5 @@
 /* Proves every algorithm in the catalogue. */
-#include "tests/reduce/rows.h"
+#include "tests/support/rows.h"
 
 #include <stdio.h>
 

@@ -1,15 +1,6 @@
 load("//colls/reduce:variant.bzl", "kernel_variant")
 
 cc_library(
-    name = "rows",
-    testonly = True,
-    hdrs = ["rows.h"],
-    linkopts = ["-lcmocka"],
-    visibility = ["//tests:__subpackages__"],
-    deps = ["//proto"],
-)
-
-cc_library(
     name = "support",
     testonly = True,
     srcs = [
@@ -22,9 +13,9 @@ cc_library(
     ],
     linkopts = ["-lm"],
     deps = [
-        ":rows",
         "//colls/reduce",
         "//colls/reduce:headers",
+        "//tests/support:rows",
     ],
 )
 

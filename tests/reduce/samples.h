@@ -3,7 +3,7 @@
 
 #include "colls/reduce/variants.h"
 #include "tests/reduce/numbers.h"
-#include "tests/reduce/rows.h"
+#include "tests/support/rows.h"
 
 /* Random bits, mixed with zeros, extremes, subnormals, infinities and NaNs of both kinds and signs.
  * Pairs often tie, and padding is dirty. */

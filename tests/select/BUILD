@@ -7,7 +7,7 @@
         "//colls/algorithms",
         "//colls/select",
         "//proto",
-        "//tests/reduce:rows",
+        "//tests/support:rows",
     ],
 ) for name in [
     "selector_test",

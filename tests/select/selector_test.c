@@ -2,7 +2,7 @@
  */
 #include "colls/algorithms/catalogue.h"
 #include "colls/select/selector.h"
-#include "tests/reduce/rows.h"
+#include "tests/support/rows.h"
 
 #include <inttypes.h>
 #include <stdio.h>

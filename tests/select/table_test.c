@@ -1,6 +1,6 @@
 /* Reading tables: what people may write, and what they are told when it is wrong. */
 #include "colls/select/table.h"
-#include "tests/reduce/rows.h"
+#include "tests/support/rows.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
