@@ -41,7 +41,7 @@ static inline int call_check_count(int count) {
     return count >= 0 ? MPI_SUCCESS : error_code(MPI_ERR_COUNT, "the count %d is negative", count);
 }
 
-static inline int call_check_root(const struct communicator *communicator, int root) {
+SPECIALISED int call_check_root(const struct communicator *communicator, int root) {
     if (root >= 0 && root < communicator->size)
         return MPI_SUCCESS;
     return error_code(MPI_ERR_ROOT, "the root %d is not among the communicator's %d ranks", root,

@@ -1,6 +1,7 @@
 #include "client/mpi/errors.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 int error_code(int error_class, const char *format, ...) {
@@ -40,7 +41,20 @@ int error_out_of_memory(void) {
     return error_code(MPI_ERR_NO_MEM, "out of memory");
 }
 
+void error_print_if_fatal(MPI_Comm communicator, int code) {
+    MPI_Errhandler handler;
+    PMPI_Comm_get_errhandler(communicator, &handler);
+    char text[MPI_MAX_ERROR_STRING];
+    int length;
+    static atomic_flag printed = ATOMIC_FLAG_INIT; /* Many requests may fail for one cause. */
+    if (handler == MPI_ERRORS_ARE_FATAL && !atomic_flag_test_and_set(&printed) &&
+        PMPI_Error_string(code, text, &length) == MPI_SUCCESS)
+        fprintf(stderr, "%s\n", text);
+    PMPI_Errhandler_free(&handler);
+}
+
 int error_raise(MPI_Comm communicator, int code) {
+    error_print_if_fatal(communicator, code);
     PMPI_Comm_call_errhandler(communicator, code);
     return code;
 }

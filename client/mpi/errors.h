@@ -11,5 +11,9 @@ int error_from_status(colld_status status);
 
 int error_out_of_memory(void);
 
+/* Prints the explanation if the communicator's handler is about to abort the job. Open MPI would
+ * too, but through its launcher, where version 4.1 can lose it. */
+void error_print_if_fatal(MPI_Comm communicator, int code);
+
 /* Calls the communicator's error handler, and returns `code` if the handler returns. */
 int error_raise(MPI_Comm communicator, int code);

@@ -3,8 +3,8 @@
 #include "client/mpi/view.h"
 
 struct movement {
-    struct buffer in;
-    struct buffer out;
+    const struct buffer *in;
+    const struct buffer *out;
     int root;
 };
 
@@ -33,16 +33,16 @@ SPECIALISED int open_output(struct view *view, const struct buffer *buffer, int 
 
 /* colld would take the two for an in-place call, or refuse them. But blocks may interleave, and
  * many programs send from their own block of the output. */
-static int copy_input(struct view *view, const struct buffer *buffer, int ranks) {
+SPECIALISED int copy_input(struct view *view, const struct buffer *buffer, int ranks) {
     view_close(view);
-    int code = view_build(view, buffer, ranks, true);
+    int code = view_open_slowly(view, buffer, ranks, true);
     return code == MPI_SUCCESS ? parcel_pack(view->parcel, ALL_BLOCKS) : code;
 }
 
 SPECIALISED int open_apart(struct views *views, const struct movement *call, int rank, int ranks) {
-    int code = open_input(&views->in, &call->in, ranks);
+    int code = open_input(&views->in, call->in, ranks);
     if (code == MPI_SUCCESS)
-        code = open_output(&views->out, &call->out, ranks);
+        code = open_output(&views->out, call->out, ranks);
     if (code != MPI_SUCCESS)
         return code;
     /* colld takes one size for both where MPI takes two, and must not overrun either buffer. */
@@ -51,7 +51,7 @@ SPECIALISED int open_apart(struct views *views, const struct movement *call, int
     if (sent != received)
         return error_code(MPI_ERR_TRUNCATE, "rank %d sends itself %zu bytes but receives %zu", rank,
                           sent, received);
-    return views_overlap(&views->in, &views->out) ? copy_input(&views->in, &call->in, ranks)
+    return views_overlap(&views->in, &views->out) ? copy_input(&views->in, call->in, ranks)
                                                   : MPI_SUCCESS;
 }
 
@@ -63,18 +63,18 @@ SPECIALISED void mirror(struct view *absent, const struct view *present, int ran
 
 SPECIALISED int open_both(struct views *views, enum collective collective,
                           const struct movement *call, int rank, int ranks) {
-    if (is_scatter(collective) && call->out.base == MPI_IN_PLACE) {
-        int code = open_input(&views->in, &call->in, ranks);
+    if (is_scatter(collective) && call->out->base == MPI_IN_PLACE) {
+        int code = open_input(&views->in, call->in, ranks);
         mirror(&views->out, &views->in, rank);
         return code;
     }
-    if (is_scatter(collective) || call->in.base != MPI_IN_PLACE)
+    if (is_scatter(collective) || call->in->base != MPI_IN_PLACE)
         return open_apart(views, call, rank, ranks);
 
-    int code = open_output(&views->out, &call->out, ranks);
+    int code = open_output(&views->out, call->out, ranks);
     mirror(&views->in, &views->out, rank);
     if (code == MPI_SUCCESS && views->out.parcel)
-        code = parcel_pack(views->out.parcel, call->in.shape == ONE_BLOCK ? rank : ALL_BLOCKS);
+        code = parcel_pack(views->out.parcel, call->in->shape == ONE_BLOCK ? rank : ALL_BLOCKS);
     return code;
 }
 
@@ -91,22 +91,22 @@ SPECIALISED int open_views(struct views *views, enum collective collective,
     if (code != MPI_SUCCESS)
         return code;
     if (rank != call->root)
-        return is_gather(collective) ? open_input(&views->in, &call->in, ranks)
-                                     : open_output(&views->out, &call->out, ranks);
-    return collective == BCAST ? open_input(&views->in, &call->in, ranks)
+        return is_gather(collective) ? open_input(&views->in, call->in, ranks)
+                                     : open_output(&views->out, call->out, ranks);
+    return collective == BCAST ? open_input(&views->in, call->in, ranks)
                                : open_both(views, collective, call, rank, ranks);
 }
 
 SPECIALISED colld_status start(enum collective collective, colld_group *group,
                                const struct view *in, const struct view *out, int root,
                                colld_request **request) {
-    const struct view *either = in->data ? in : out;
-    const struct view *sent = in->counts ? in : out; /* In place, only the output has arrays. */
+    const struct view either = in->data ? *in : *out;
+    const struct view sent = in->counts ? *in : *out; /* In place, only the output has arrays. */
     switch (collective) {
     case BARRIER:
         return colld_barrier(group, request);
     case BCAST:
-        return colld_bcast(group, either->data, either->bytes, COLLD_BYTE, root, request);
+        return colld_bcast(group, either.data, either.bytes, COLLD_BYTE, root, request);
     case GATHER:
         return colld_gather(group, in->data, out->data, in->bytes, COLLD_BYTE, root, request);
     case GATHERV:
@@ -125,7 +125,7 @@ SPECIALISED colld_status start(enum collective collective, colld_group *group,
     case ALLTOALL:
         return colld_alltoall(group, in->data, out->data, out->bytes, COLLD_BYTE, request);
     default: /* In bytes, an alltoallw is an alltoallv. */
-        return colld_alltoallv(group, in->data, sent->counts, sent->offsets, out->data, out->counts,
+        return colld_alltoallv(group, in->data, sent.counts, sent.offsets, out->data, out->counts,
                                out->offsets, COLLD_BYTE, request);
     }
 }
@@ -138,10 +138,12 @@ SPECIALISED int move(enum collective collective, MPI_Comm comm, struct buffer in
         return ledger_fall_back(collective, route);
     ledger_offload(collective);
 
-    struct views views = {0};
+    struct views views; /* Cleared as a whole, it would cost a slow string instruction on x86. */
+    views.in = (struct view){0};
+    views.out = (struct view){0};
     colld_request *started = NULL;
     colld_status status = COLLD_OK;
-    int code = open_views(&views, collective, communicator, &(struct movement){in, out, root});
+    int code = open_views(&views, collective, communicator, &(struct movement){&in, &out, root});
     if (code == MPI_SUCCESS)
         status = start(collective, communicator->group, &views.in, &views.out, root,
                        request ? &started : NULL);

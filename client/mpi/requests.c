@@ -87,6 +87,8 @@ int requests_adopt(colld_request *started, struct staging staging, MPI_Request *
 static void settle(struct request *request, colld_status status) {
     table_remove(request);
     request->code = staging_finish(request->staging, error_from_status(status));
+    if (request->code != MPI_SUCCESS) /* A generalised request fails to the world's handler. */
+        error_print_if_fatal(MPI_COMM_WORLD, request->code);
     PMPI_Grequest_complete(request->handle);
 }
 

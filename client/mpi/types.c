@@ -1,28 +1,9 @@
 #include "client/mpi/types.h"
 
-#include "client/mpi/handle_map.h"
-
 #define ARRAY_LEN(array) (sizeof(array) / sizeof((array)[0]))
 
-/* The groups of datatypes by which the standard says where an operation applies. */
-enum kind {
-    SIGNED = 1 << 0,
-    UNSIGNED = 1 << 1,
-    FLOATING = 1 << 2,
-    COMPLEX = 1 << 3,
-    LOGICAL = 1 << 4,
-    BYTE = 1 << 5,
-    INTEGER_PAIR = 1 << 6,
-    FLOATING_PAIR = 1 << 7,
-    INTEGER = SIGNED | UNSIGNED,
-};
-
-static struct predefined_type {
-    MPI_Datatype handle;
-    enum kind kind;
-    colld_type type; /* This and the layout depend on the platform, so types_init fills them in. */
-    struct layout layout;
-} predefined_types[] = {
+/* The rest of each entry depends on the platform, so types_init fills it in. */
+static struct predefined_type predefined_types[] = {
 #define TYPE(name, group) \
     { .handle = (name), .kind = (group) }
     TYPE(MPI_CHAR, SIGNED),
@@ -112,11 +93,7 @@ static const struct {
     {COLLD_LONG_DOUBLE_INDEX, FLOATING_PAIR, sizeof(long double) + 4},
 };
 
-static const struct predefined_op {
-    MPI_Op handle;
-    colld_op op;
-    unsigned kinds;
-} predefined_ops[] = {
+static const struct predefined_op predefined_ops[] = {
     {MPI_SUM, COLLD_SUM, INTEGER | FLOATING | COMPLEX},
     {MPI_PROD, COLLD_PRODUCT, INTEGER | FLOATING | COMPLEX},
     {MPI_MIN, COLLD_MIN, INTEGER | FLOATING},
@@ -131,7 +108,7 @@ static const struct predefined_op {
     {MPI_MAXLOC, COLLD_MAXLOC, INTEGER_PAIR | FLOATING_PAIR},
 };
 
-static struct handle_map type_map, op_map;
+struct handle_map type_map, op_map;
 
 static int combiner_of(MPI_Datatype datatype) {
     int integers, addresses, datatypes, combiner = MPI_UNDEFINED;
@@ -155,7 +132,7 @@ static bool is_in_order(MPI_Datatype datatype) {
     return in_order;
 }
 
-static struct layout measure(MPI_Datatype datatype) {
+struct layout types_measure(MPI_Datatype datatype) {
     MPI_Count bytes = 0;
     MPI_Aint lower_bound = 0, extent = 0;
     PMPI_Type_size_x(datatype, &bytes);
@@ -164,7 +141,7 @@ static struct layout measure(MPI_Datatype datatype) {
 }
 
 static void add_type(struct predefined_type *type) {
-    type->layout = measure(type->handle);
+    type->layout = types_measure(type->handle);
     for (size_t i = 0; i < ARRAY_LEN(colld_types); i++) {
         if (colld_types[i].kind == type->kind && colld_types[i].bytes == type->layout.bytes) {
             type->type = colld_types[i].type;
@@ -180,28 +157,4 @@ void types_init(void) {
             add_type(&predefined_types[i]);
     for (size_t i = 0; i < ARRAY_LEN(predefined_ops); i++)
         handle_map_put(&op_map, (uintptr_t)predefined_ops[i].handle, &predefined_ops[i]);
-}
-
-static const struct predefined_type *find_type(MPI_Datatype datatype) {
-    return handle_map_at(&type_map, (uintptr_t)datatype)->value;
-}
-
-enum route types_find_reduction(MPI_Datatype datatype, MPI_Op operation, colld_type *type,
-                                colld_op *op) {
-    const struct predefined_type *known_type = find_type(datatype);
-    const struct predefined_op *known_op = handle_map_at(&op_map, (uintptr_t)operation)->value;
-    if (!known_op)
-        return FOREIGN_OPERATION;
-    if (!known_type)
-        return FOREIGN_TYPE;
-    if (!(known_op->kinds & known_type->kind))
-        return FOREIGN_PAIR;
-    *type = known_type->type;
-    *op = known_op->op;
-    return OFFLOADED;
-}
-
-struct layout types_layout(MPI_Datatype datatype) {
-    const struct predefined_type *known = find_type(datatype);
-    return known ? known->layout : measure(datatype);
 }

@@ -31,7 +31,8 @@ static struct block walk_to(struct walk *walk, int index) {
         return block;
     if (block.type != walk->measured) {
         walk->measured = block.type;
-        walk->layout = types_layout(block.type);
+        const struct predefined_type *known = types_find(block.type);
+        walk->layout = known ? known->layout : types_measure(block.type);
     }
     MPI_Aint steps =
         is_varied(buffer) ? buffer->displacements[index] : (MPI_Aint)index * block.count;

@@ -35,20 +35,30 @@ struct view {
     struct parcel *parcel; /* Set if `data` is a copy. The caller owns it, and packs it. */
 };
 
-/* The general case of view_open. With `copy`, it makes a parcel even of a dense buffer. */
+/* The general case. With `copy`, it makes a parcel even of a dense buffer. */
 int view_build(struct view *view, const struct buffer *buffer, int ranks, bool copy);
 
+/* The common case stays in registers only if its structures are neither pointed to nor copied as a
+ * whole. */
+SPECIALISED int view_open_slowly(struct view *view, const struct buffer *buffer, int ranks,
+                                 bool copy) {
+    struct buffer spilled = {buffer->shape,  buffer->count,         buffer->base, buffer->type,
+                             buffer->counts, buffer->displacements, buffer->types};
+    struct view built;
+    int code = view_build(&built, &spilled, ranks, copy);
+    *view = built;
+    return code;
+}
+
 SPECIALISED int view_open(struct view *view, const struct buffer *buffer, int ranks) {
-    if (buffer->shape <= EQUAL_BLOCKS && buffer->count > 0 && buffer->type != MPI_DATATYPE_NULL) {
-        struct layout layout = types_layout(buffer->type);
-        if (layout.dense && layout.bytes > 0) {
-            view->data = (char *)buffer->base;
-            view->bytes = (size_t)buffer->count * layout.bytes;
-            view->span = view->bytes * (buffer->shape == ONE_BLOCK ? 1 : (size_t)ranks);
-            return MPI_SUCCESS;
-        }
-    }
-    return view_build(view, buffer, ranks, false);
+    const struct predefined_type *type =
+        buffer->shape <= EQUAL_BLOCKS ? types_find(buffer->type) : NULL;
+    if (!type || !type->layout.dense || buffer->count <= 0)
+        return view_open_slowly(view, buffer, ranks, false);
+    view->data = (char *)buffer->base;
+    view->bytes = (size_t)buffer->count * type->layout.bytes;
+    view->span = view->bytes * (buffer->shape == ONE_BLOCK ? 1 : (size_t)ranks);
+    return MPI_SUCCESS;
 }
 
 SPECIALISED void view_close(struct view *view) {
@@ -56,11 +66,11 @@ SPECIALISED void view_close(struct view *view) {
         free(view->counts);
 }
 
-static inline size_t view_block_bytes(const struct view *view, int block) {
+SPECIALISED size_t view_block_bytes(const struct view *view, int block) {
     return view->counts ? view->counts[block] : view->bytes;
 }
 
-static inline bool views_overlap(const struct view *a, const struct view *b) {
+SPECIALISED bool views_overlap(const struct view *a, const struct view *b) {
     return (uintptr_t)a->data < (uintptr_t)b->data + b->span &&
            (uintptr_t)b->data < (uintptr_t)a->data + a->span;
 }

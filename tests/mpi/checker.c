@@ -64,6 +64,10 @@ static void check_fallbacks(void) {
     expect_sum(WORLD, MPI_SUM);
 }
 
+static void make_fatal_mistake(void) {
+    MPI_Bcast(&rank, 1, MPI_INT, size, WORLD);
+}
+
 static int sum_on_deletion(MPI_Comm comm, int key, void *value, void *state) {
     (void)comm, (void)key, (void)value, (void)state;
     expect_sum(WORLD, MPI_SUM);
@@ -80,10 +84,15 @@ static const struct {
     const char *name;
     void (*run)(void);
 } scenarios[] = {
-    {"movements", check_movements}, {"reductions", check_reductions},
-    {"requests", check_requests},   {"errors", check_errors},
-    {"mismatch", check_mismatch},   {"sum", check_sum},
-    {"fallbacks", check_fallbacks}, {"finalize", check_collective_in_finalize},
+    {"movements", check_movements},
+    {"reductions", check_reductions},
+    {"requests", check_requests},
+    {"errors", check_errors},
+    {"fatal", make_fatal_mistake},
+    {"mismatch", check_mismatch},
+    {"sum", check_sum},
+    {"fallbacks", check_fallbacks},
+    {"finalize", check_collective_in_finalize},
 };
 
 int main(int argc, char **argv) {

@@ -75,6 +75,12 @@ test_strict_mode_aborts_a_fallback() {
     expect_match err 'allreduce would fall back to MPI.*user-defined'
 }
 
+test_the_default_handler_aborts_with_the_message() {
+    start_daemon a
+    ! run_on "a a" fatal >out 2>err || fail "the job was not aborted"
+    expect_match err "^colld: the root 2 is not among the communicator's 2 ranks"
+}
+
 test_all_fall_back_if_some_rank_has_no_daemon() {
     start_daemon a
     expect_one_warning "a missing missing" 'rank 1 .*no daemon answers'

@@ -158,16 +158,19 @@ void check_errors(void) {
 
 /* Rank 0 spoils the group only when the others have a request running for each form. */
 void check_mismatch(void) {
+    static const char culprit[] = "allreduce(2 int32, sum)";
     count_errors();
-    MPI_Request requests[FORMS];
     int values[FORMS] = {0};
-    for (enum form form = 0; form < FORMS && rank > 0; form++)
+    if (rank == 0) {
+        PMPI_Barrier(WORLD);
+        expect_error(MPI_Allreduce(MPI_IN_PLACE, values, 2, MPI_INT, MPI_SUM, WORLD),
+                     MPI_ERR_NOT_SAME, culprit);
+        return;
+    }
+    MPI_Request requests[FORMS];
+    for (enum form form = 0; form < FORMS; form++)
         MPI_Iallreduce(MPI_IN_PLACE, &values[form], 1, MPI_INT, MPI_SUM, WORLD, &requests[form]);
     PMPI_Barrier(WORLD);
-    if (rank == 0)
-        expect_error(MPI_Allreduce(MPI_IN_PLACE, values, 2, MPI_INT, MPI_SUM, WORLD),
-                     MPI_ERR_NOT_SAME, "allreduce(2 int32, sum)");
-    for (enum form form = 0; form < FORMS && rank > 0; form++)
-        expect_error(complete(form, 1, &requests[form]), MPI_ERR_NOT_SAME,
-                     "allreduce(2 int32, sum)");
+    for (enum form form = 0; form < FORMS; form++)
+        expect_error(complete(form, 1, &requests[form]), MPI_ERR_NOT_SAME, culprit);
 }

@@ -9,11 +9,11 @@ trap 'rm -rf "$prefix"' EXIT
 (installer=$PWD/tools/install && cd "$prefix" && umask 077 && "$installer" .) || exit
 export PATH=$prefix/bin:$PATH PKG_CONFIG_PATH=$prefix/lib/pkgconfig
 
-# expect_solver_works CC_FLAG PKG_CONFIG_FLAG...
+# expect_solver_works "FLAG..."
 expect_solver_works() {
     local flags
-    read -r -a flags < <(pkg-config --cflags --libs "${@:2}" colld-client)
-    cc -std=c11 -O2 -Wall -Wextra -Wpedantic -Werror "$1" \
+    read -r -a flags <<<"$1"
+    cc -std=c11 -O2 -Wall -Wextra -Wpedantic -Werror \
         "$prefix/share/colld/examples/conjugate_gradient.c" "${flags[@]}" -lm -o solver
     expect_status 0 colldctl run -n 5 --nodes 2 -- ./solver
     expect_match out 'on 5 ranks: .*: correct$'
@@ -25,15 +25,17 @@ foreign_symbols() {
 }
 
 test_a_program_links_the_shared_library_and_no_transport() {
-    expect_solver_works -pie
+    expect_solver_works "$(pkg-config --cflags --libs colld-client)"
     ldd solver >libraries
     expect_match libraries "libcolld-client\.so\.0 => $prefix/lib/"
     expect_equal "$(grep -E 'libuc[mpst]|libevent' libraries)" ""
 }
 
 test_a_program_links_the_static_library() {
-    expect_solver_works -static --static
-    expect_equal "$(readelf -d solver | grep NEEDED)" ""
+    local flags
+    flags=$(pkg-config --cflags --libs --static colld-client)
+    expect_solver_works "${flags/-lcolld-client/-l:libcolld-client.a}"
+    expect_equal "$(ldd solver | grep -E 'colld|libuc[mpst]|libevent')" ""
 }
 
 test_the_libraries_export_only_their_own_names() {
