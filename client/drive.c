@@ -7,7 +7,10 @@
 #include <signal.h>
 #include <string.h>
 
+/* A timer that is due before the scheduler's own makes each sleep a third dearer. So the hook's
+ * first run comes later for as long as waits end without it. */
 #define IDLE_HOOK_NS NS_PER_MS
+enum { MAX_HOOK_DOUBLINGS = 5 };
 
 static bool needs_driver(const struct job *job) {
     const struct group *group;
@@ -39,18 +42,33 @@ static uint64_t run_idle_hook(struct job *job, uint64_t due_ns) {
     uint64_t now = now_ns();
     if (now < due_ns)
         return due_ns;
-    if (due_ns > 0) {
-        job_unlock(job);
-        hook(context);
-        job_lock(job);
+    if (due_ns == 0) {
+        job->hook_doublings = MIN(job->hook_doublings + 1, MAX_HOOK_DOUBLINGS);
+        return now + (IDLE_HOOK_NS << (job->hook_doublings - 1));
     }
+    job->hook_doublings = 0;
+    job_unlock(job);
+    hook(context);
+    job_lock(job);
     return now + IDLE_HOOK_NS;
 }
 
+/* Ranks that yield pass the core among themselves, and the daemon, which the scheduler accounts in
+ * another group, may never get it. So while a call crosses nodes only one rank stays awake. */
+static enum temper choose_temper(const struct job *job) {
+    if (!atomic_load_explicit(&job->premises.hall->crowded, memory_order_relaxed))
+        return TEMPER_SPIN;
+    const struct group *group = LIST_FIRST(&job->busy);
+    const struct colld_request *request = group ? STAILQ_FIRST(&group->running) : NULL;
+    if (!request || recipe_is_local(&request->order.recipe))
+        return TEMPER_YIELD;
+    return request->came_last ? TEMPER_YIELD_ONCE : TEMPER_SLEEP;
+}
+
 static bool pause_unlocked(struct job *job, struct patience *patience) {
-    bool crowded = atomic_load_explicit(&job->premises.hall->crowded, memory_order_relaxed);
+    enum temper temper = choose_temper(job);
     job_unlock(job);
-    bool patient = patience_pause(patience, crowded);
+    bool patient = patience_pause(patience, temper);
     job_lock(job);
     return patient;
 }

@@ -5,6 +5,9 @@
 
 #include <stdlib.h>
 
+/* In a direct reduction each member reads all inputs, which pays only up to this total. */
+#define DIRECT_FOLD_BYTES (64 * KIB)
+
 static const char *const side_names[SIDES] = {"input", "output"};
 
 /* An order in the making. */
@@ -218,6 +221,28 @@ static colld_status check_buffers(const struct draft *draft) {
     return overlap_check(&regions[SIDE_IN], &regions[SIDE_OUT], draft->error);
 }
 
+/* Or enough of it to tell that it is large. */
+static uint64_t packed_input_bytes(const struct order *order, uint32_t ranks) {
+    if (!order->blocks[SIDE_IN])
+        return order->bytes[SIDE_IN];
+    uint64_t bytes = 0;
+    for (uint32_t index = 0; index < ranks && bytes <= PAYLOAD_BYTES; index++)
+        bytes += order->blocks[SIDE_IN][index].bytes;
+    return bytes;
+}
+
+/* All members come to the same answer, unless sizes are private. */
+static bool is_small(const struct order *order, uint32_t ranks) {
+    const struct recipe *recipe = &order->recipe;
+    bool per_rank = recipe->info->sides[SIDE_IN].per_rank;
+    uint64_t bytes = recipe->signature.count * recipe->signature.element_bytes;
+    bytes = recipe->info->sizes == SIZES_PRIVATE ? order->packed_input_bytes
+                                                 : bytes * (per_rank ? ranks : 1);
+    bool reads_all = recipe->info->reduces && !per_rank;
+    return recipe_is_local(recipe) && bytes <= SMALL_BYTES &&
+           (!reads_all || bytes * ranks <= DIRECT_FOLD_BYTES);
+}
+
 static colld_status complete_draft(struct draft *draft, const struct charter *charter) {
     struct order *order = draft->order;
     if (check_type(draft->arguments->type, draft->error) != COLLD_OK ||
@@ -238,11 +263,16 @@ static colld_status complete_draft(struct draft *draft, const struct charter *ch
         return draft->error->status;
     order->recipe.reducer.user_function = draft->user_op.function;
     order->recipe.reducer.user_context = draft->user_op.context;
+    order->packed_input_bytes = packed_input_bytes(order, draft->ranks);
+    order->small = is_small(order, draft->ranks);
     return draft->in_place ? arrange_in_place(draft) : COLLD_OK;
 }
 
-colld_status order_init(struct order *order, const struct arguments *arguments,
-                        const struct charter *charter, uint32_t rank, struct error *error) {
+/* Kept apart, so that a remembered call does not pay for its frame. */
+__attribute__((noinline)) static colld_status work_out(struct order *order,
+                                                       const struct arguments *arguments,
+                                                       const struct charter *charter, uint32_t rank,
+                                                       struct error *error) {
     struct draft draft = {.order = order,
                           .arguments = arguments,
                           .info = &collectives[arguments->collective],
@@ -252,19 +282,55 @@ colld_status order_init(struct order *order, const struct arguments *arguments,
                           .rank = rank,
                           .ranks = charter->head->size,
                           .error = error};
-    order->bytes[SIDE_IN] = order->bytes[SIDE_OUT] = 0;
-    order->blocks[SIDE_IN] = order->blocks[SIDE_OUT] = NULL;
-    order->overwrites_input = false;
-    order->final_output = NULL;
+    *order = (struct order){0};
     colld_status status = complete_draft(&draft, charter);
     if (status != COLLD_OK)
         order_fini(order);
     return status;
 }
 
-void order_fini(struct order *order) {
-    free(order->blocks[SIDE_IN]);
-    free(order->blocks[SIDE_OUT]);
-    if (order->final_output)
-        free(order->data[SIDE_OUT]);
+static struct remembered_order *memo_entry(struct order_memo *memo,
+                                           const struct arguments *arguments) {
+    uint64_t key = arguments->sides[SIDE_IN].count << 24 ^ (uint64_t)arguments->root << 16 ^
+                   (uint64_t)arguments->op << 10 ^ arguments->type << 5 ^ arguments->collective;
+    return &memo->entries[(hash_step(0, key) >> 40) % ARRAY_LEN(memo->entries)];
+}
+
+/* Leaves every case that may be an error, or that changes the order, to the full check. */
+static bool recall(struct order *order, const struct remembered_order *entry,
+                   const struct arguments *arguments) {
+    const struct order *known = &entry->order;
+    if (!known->recipe.info || known->recipe.signature.collective != arguments->collective ||
+        entry->count != arguments->sides[SIDE_IN].count || entry->type != arguments->type ||
+        entry->op != arguments->op || known->recipe.signature.root != (uint32_t)arguments->root)
+        return false;
+    struct region in = {(uintptr_t)arguments->sides[SIDE_IN].data, .bytes = known->bytes[SIDE_IN]};
+    struct region out = {(uintptr_t)arguments->sides[SIDE_OUT].data,
+                         .bytes = known->bytes[SIDE_OUT]};
+    if ((!in.address && in.bytes) || (!out.address && out.bytes) ||
+        (in.address == out.address ? collective_is_per_rank(known->recipe.info)
+                                   : !regions_are_apart(&in, &out)))
+        return false;
+    *order = *known;
+    order->data[SIDE_IN] = (uint8_t *)arguments->sides[SIDE_IN].data;
+    order->data[SIDE_OUT] = (uint8_t *)arguments->sides[SIDE_OUT].data;
+    return true;
+}
+
+colld_status order_init(struct order *order, const struct arguments *arguments,
+                        const struct charter *charter, uint32_t rank, struct order_memo *memo,
+                        struct error *error) {
+    struct remembered_order *entry = memo_entry(memo, arguments);
+    if (recall(order, entry, arguments))
+        return COLLD_OK;
+    if (work_out(order, arguments, charter, rank, error) != COLLD_OK)
+        return error->status;
+
+    const struct recipe *recipe = &order->recipe;
+    bool was_rearranged = collective_is_per_rank(recipe->info) &&
+                          arguments->sides[SIDE_IN].data == arguments->sides[SIDE_OUT].data;
+    if (recipe->info->sizes == SIZES_EQUAL && recipe->signature.op != OP_USER && !was_rearranged)
+        *entry = (struct remembered_order){arguments->sides[SIDE_IN].count, arguments->type,
+                                           arguments->op, *order};
+    return COLLD_OK;
 }

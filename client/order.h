@@ -3,6 +3,11 @@
 
 #include "colls/local/call.h"
 
+#include <stdlib.h>
+
+/* Up to here, a copy into the entry costs less than any other way of sharing an input. */
+#define SMALL_BYTES (8 * KIB)
+
 /* One buffer as the user describes it. Unequal blocks have `counts`. */
 struct buffer_arguments {
     const void *data;
@@ -27,12 +32,35 @@ struct order {
     uint64_t bytes[SIDES];      /* Up to the end of the last block. */
     struct span *blocks[SIDES]; /* If they are unequal. */
 
+    uint64_t packed_input_bytes; /* Without the gaps between its blocks. */
+    bool small;                  /* See ENTRY_SMALL. */
+
     /* The output takes the place of other blocks of the input, so nobody else may read that. */
     bool overwrites_input;
     /* The output would overtake even this rank's reading. It goes to `data`, then here. */
     uint8_t *final_output;
 };
 
+/* Programs repeat a few calls, so a group remembers those of equal blocks that it has checked. All
+ * zeros is an empty memo. */
+struct order_memo {
+    struct remembered_order {
+        size_t count;
+        colld_type type;
+        colld_op op;
+        struct order order;
+    } entries[16];
+};
+
 colld_status order_init(struct order *order, const struct arguments *arguments,
-                        const struct charter *charter, uint32_t rank, struct error *error);
-void order_fini(struct order *order);
+                        const struct charter *charter, uint32_t rank, struct order_memo *memo,
+                        struct error *error);
+
+static inline void order_fini(struct order *order) {
+    if (!order->blocks[SIDE_IN] && !order->blocks[SIDE_OUT])
+        return;
+    free(order->blocks[SIDE_IN]);
+    free(order->blocks[SIDE_OUT]);
+    if (order->final_output)
+        free(order->data[SIDE_OUT]);
+}

@@ -8,11 +8,6 @@ struct interval {
     enum side side;
 };
 
-static bool are_apart(const struct region *a, const struct region *b) {
-    return a->bytes == 0 || b->bytes == 0 || a->address + a->bytes <= b->address ||
-           b->address + b->bytes <= a->address;
-}
-
 static bool is_ascending(const struct region *region) {
     uint64_t end = 0;
     for (uint32_t i = 0; region->blocks && i < region->block_count; i++) {
@@ -61,7 +56,7 @@ static colld_status sweep(const struct interval *list, size_t count, struct erro
 
 colld_status overlap_check(const struct region *input, const struct region *output,
                            struct error *error) {
-    if (are_apart(input, output) && is_ascending(output))
+    if (regions_are_apart(input, output) && is_ascending(output))
         return COLLD_OK;
 
     struct interval *list = malloc(2 * (size_t)output->block_count * sizeof *list);

@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-/* Up to here, a copy into the entry costs less than any other way of sharing an input. */
-#define SMALL_BYTES (8 * KIB)
-/* In a direct reduction each member reads all inputs, which pays only up to this total. */
-#define DIRECT_FOLD_BYTES (64 * KIB)
-
 static uint64_t slowest_done(const struct board *board) {
     uint64_t slowest = UINT64_MAX;
     for (uint32_t member = 0; member < board->members; member++)
@@ -31,27 +26,6 @@ static bool has_room(struct group *group, uint64_t number) {
         atomic_fetch_sub(&board->head->stalled, 1);
     }
     return number < group->room_until;
-}
-
-/* The size of the input without the gaps between its blocks, or enough to tell that it is large. */
-static uint64_t packed_input_bytes(const struct order *order, uint32_t ranks) {
-    if (!order->blocks[SIDE_IN])
-        return order->bytes[SIDE_IN];
-    uint64_t bytes = 0;
-    for (uint32_t index = 0; index < ranks && bytes <= PAYLOAD_BYTES; index++)
-        bytes += order->blocks[SIDE_IN][index].bytes;
-    return bytes;
-}
-
-/* All members come to the same answer, unless sizes are private. */
-static bool is_small(const struct group *group, const struct recipe *recipe, uint64_t input_bytes) {
-    const struct signature *signature = &recipe->signature;
-    if (recipe->info->sizes != SIZES_PRIVATE)
-        input_bytes = signature->count * signature->element_bytes *
-                      (recipe->info->sides[SIDE_IN].per_rank ? group->size : 1);
-    bool reads_all = recipe->info->reduces && !recipe->info->sides[SIDE_IN].per_rank;
-    return recipe_is_local(recipe) && input_bytes <= SMALL_BYTES &&
-           (!reads_all || input_bytes * group->size <= DIRECT_FOLD_BYTES);
 }
 
 /* Taking turns at a slot saves a copy, but among many members, or on few cores, each turn is a
@@ -114,8 +88,8 @@ static unsigned describe_buffers(const struct group *group, const struct order *
 static unsigned write_entry(struct group *group, const struct order *order,
                             struct ring_entry *entry) {
     enum block_sizes sizes = order->recipe.info->sizes;
-    uint64_t input_bytes = packed_input_bytes(order, group->size);
-    bool small = is_small(group, &order->recipe, input_bytes);
+    uint64_t input_bytes = order->packed_input_bytes;
+    bool small = order->small;
     unsigned flags = 0;
     if (!small || sizes != SIZES_EQUAL) {
         flags = describe_buffers(group, order, entry);

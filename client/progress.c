@@ -2,6 +2,7 @@
 
 #include "client/post.h"
 #include "proto/attach.h"
+#include "proto/patience.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -10,11 +11,13 @@
 
 #define DAEMON_CHECK_NS (250 * NS_PER_MS)
 
+enum { EXPRESS_SPINS = 64 };
+
 void progress_submit(struct colld_request *request) {
     struct group *group = request->group;
     request->state = REQUEST_RUNNING;
     request->number = group->submitted++;
-    request->delegated = false;
+    request->delegated = request->came_last = false;
     group->undelegated++;
     if (STAILQ_EMPTY(&group->running))
         LIST_INSERT_HEAD(&group->job->busy, group, among_busy);
@@ -170,6 +173,37 @@ static enum outcome progress_group(struct group *group, enum effort effort) {
         moved = true;
     }
     return moved ? OUTCOME_WORKED : outcome;
+}
+
+static bool all_arrive_soon(const struct group *group, uint64_t number) {
+    const struct board *board = &group->actor.venue.board;
+    if (atomic_load_explicit(&group->job->premises.hall->crowded, memory_order_relaxed))
+        return false;
+    for (uint32_t spin = 0, arrived = 0; spin < EXPRESS_SPINS; spin++) {
+        arrived = board_first_absent(board, number, arrived);
+        if (arrived == board->members)
+            return true;
+        cpu_relax();
+    }
+    return false;
+}
+
+bool progress_express(struct colld_request *request) {
+    struct group *group = request->group;
+    const struct order *order = &request->order;
+    if (!order->small || order->recipe.info->sizes != SIZES_EQUAL ||
+        STAILQ_FIRST(&group->running) != request || LIST_NEXT(group, among_busy) ||
+        request->number >= failed_from(group) || !post_next(group) ||
+        !(request->came_last || all_arrive_soon(group, request->number)))
+        return false;
+    if (request->came_last)
+        venue_ring_all(&group->actor.venue);
+    if (!actor_run_direct(&group->actor, &order->recipe, order->data[SIDE_OUT],
+                          order->holds[SIDE_OUT]))
+        return false;
+    group->unopened = NULL;
+    succeed_first(group);
+    return true;
 }
 
 enum outcome progress_job(struct job *job, enum effort effort) {

@@ -16,7 +16,7 @@ static colld_status request_init(struct colld_request *request, struct group *gr
     request->group = group;
     request->kind = kind;
     request->state = REQUEST_IDLE;
-    if (order_init(&request->order, arguments, group_charter(group), group->rank,
+    if (order_init(&request->order, arguments, group_charter(group), group->rank, &group->memo,
                    &request->result) == COLLD_OK)
         return COLLD_OK;
     return FAIL(request->result.status, "colld_%s on rank %u: %s",
@@ -31,15 +31,17 @@ static colld_status result_of(const struct colld_request *request) {
 
 static colld_status run_blocking(struct group *group, const struct arguments *arguments) {
     struct colld_request request;
-    colld_status status = request_init(&request, group, REQUEST_BLOCKING, arguments);
-    if (status != COLLD_OK)
-        return status;
     job_lock(group->job);
-    progress_submit(&request);
-    drive_until_finished(&request);
+    colld_status status = request_init(&request, group, REQUEST_BLOCKING, arguments);
+    if (status == COLLD_OK) {
+        progress_submit(&request);
+        if (!progress_express(&request))
+            drive_until_finished(&request);
+        order_fini(&request.order);
+        status = result_of(&request);
+    }
     job_unlock(group->job);
-    order_fini(&request.order);
-    return result_of(&request);
+    return status;
 }
 
 static void start(struct colld_request *request) {
@@ -62,18 +64,18 @@ colld_status request_submit(colld_group *handle, const struct arguments *argumen
     if (!made)
         return fail_out_of_memory();
     enum request_kind kind = handle->persistent ? REQUEST_PERSISTENT : REQUEST_NONBLOCKING;
-    colld_status status = request_init(made, group, kind, arguments);
-    if (status != COLLD_OK) {
-        free(made);
-        return status;
-    }
     job_lock(group->job);
-    group->references++;
-    if (kind == REQUEST_NONBLOCKING)
-        start(made);
+    colld_status status = request_init(made, group, kind, arguments);
+    if (status == COLLD_OK) {
+        group->references++;
+        *request = made;
+        if (kind == REQUEST_NONBLOCKING)
+            start(made);
+    } else {
+        free(made);
+    }
     job_unlock(group->job);
-    *request = made;
-    return COLLD_OK;
+    return status;
 }
 
 colld_group *colld_persistent(colld_group *group) {

@@ -44,6 +44,7 @@ struct group {
     uint32_t rank;
     uint32_t size;
     struct actor actor;
+    struct order_memo memo;
 
     /* Running requests, in order: those that are open, then only posted, then only queued. */
     STAILQ_HEAD(, colld_request) running;
@@ -86,6 +87,7 @@ struct job {
     size_t callers; /* Threads of the application that are waiting, and so drive every group. */
     void (*idle_hook)(void *context);
     void *idle_context;
+    unsigned hook_doublings;
 
     int completion_fd; /* Or -1. */
     size_t unreported;

@@ -10,6 +10,7 @@
 
 #include <stdalign.h>
 #include <stdatomic.h>
+#include <string.h>
 
 enum {
     RING_ENTRIES = 16,
@@ -109,6 +110,16 @@ static inline uint32_t board_first_absent(const struct board *board, uint64_t op
                                           uint32_t member) {
     while (member < board->members &&
            atomic_load(&board_entry(board, member, operation)->stamp) >= entry_stamp(operation, 0))
+        member++;
+    return member;
+}
+
+/* The first member whose entry has another signature, or the number of members. */
+static inline uint32_t board_first_dissenter(const struct board *board, uint64_t operation,
+                                             const struct signature *signature) {
+    uint32_t member = 0;
+    while (member < board->members && memcmp(&board_entry(board, member, operation)->signature,
+                                             signature, sizeof *signature) == 0)
         member++;
     return member;
 }

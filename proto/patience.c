@@ -1,37 +1,32 @@
 #include "proto/patience.h"
 
 #include <sched.h>
-#include <stdlib.h>
 
 enum {
-    SPINS = 128,
+    SPINS = 48,
     /* The scheduler gives a yielding process its fair share, so many yields starve the worker. */
-    CROWDED_YIELDS = 8,
+    FEW_YIELDS = 3,
 };
-/* With a core to itself, a waiter stays up for several times what waking it would cost. */
+/* Several times what a wake-up costs. */
 #define AWAKE_NS (200 * NS_PER_US)
 
-static void relax(void) {
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("isb");
-#endif
+static bool has_time_left(struct patience *patience) {
+    uint64_t now = now_ns();
+    if (patience->deadline_ns == 0)
+        patience->deadline_ns = now + AWAKE_NS;
+    return now < patience->deadline_ns;
 }
 
-bool patience_pause(struct patience *patience, bool crowded) {
+bool patience_pause(struct patience *patience, enum temper temper) {
     uint32_t round = patience->rounds++;
-    if (crowded) {
-        if (round >= CROWDED_YIELDS)
-            return false;
-    } else if (round < SPINS) {
-        relax();
+    if (temper == TEMPER_SPIN && round < SPINS) {
+        cpu_relax();
         return true;
-    } else if (round == SPINS) {
-        patience->deadline_ns = now_ns() + AWAKE_NS;
-    } else if (now_ns() > patience->deadline_ns) {
-        return false;
     }
+    static const uint32_t yields[] = {
+        [TEMPER_YIELD] = FEW_YIELDS, [TEMPER_YIELD_ONCE] = 1, [TEMPER_SLEEP] = 0};
+    if (temper >= TEMPER_YIELD ? round >= yields[temper] : !has_time_left(patience))
+        return false;
     sched_yield();
     return true;
 }

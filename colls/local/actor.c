@@ -37,6 +37,17 @@ colld_status actor_open(struct actor *actor, uint8_t *const own[SIDES], struct e
     return COLLD_OK;
 }
 
+bool actor_run_direct(struct actor *actor, const struct recipe *recipe, uint8_t *output,
+                      bool has_output) {
+    const struct board *board = &actor->venue.board;
+    if (board_first_dissenter(board, actor->opened, &recipe->signature) < board->members)
+        return false;
+    if (has_output)
+        transfer_express(board, actor->opened, recipe, &actor->hands, output);
+    actor->finished = ++actor->opened;
+    return true;
+}
+
 /* What an actor can do on a chunk. */
 enum task {
     TASK_NONE,

@@ -61,6 +61,11 @@ static inline struct call *actor_call(struct actor *actor, uint64_t operation) {
 /* Opens operation `opened`, whose recipe the caller has put in actor_call. */
 colld_status actor_open(struct actor *actor, uint8_t *const own[SIDES], struct error *error);
 
+/* For a member with nothing open: opens and finishes a small call of equal blocks, which all
+ * members have posted. Returns false, having done nothing, if their signatures differ. */
+bool actor_run_direct(struct actor *actor, const struct recipe *recipe, uint8_t *output,
+                      bool has_output);
+
 /* Does a bounded amount of work on the open operations before `end`, and advances `finished`. */
 enum outcome actor_work(struct actor *actor, uint64_t end, enum effort effort);
 

@@ -68,23 +68,25 @@ static unsigned entry_flags(const struct ring_entry *entry) {
     return (unsigned)atomic_load_explicit(&entry->stamp, memory_order_relaxed);
 }
 
-/* Also finds whether every entry is small. */
-static colld_status match_signatures(struct call *call, uint32_t me, struct error *error) {
-    const struct venue *venue = call->venue;
-    unsigned common_flags = ENTRY_SMALL;
-    for (uint32_t member = 0; member < venue->board.members; member++) {
-        const struct ring_entry *entry = board_entry(&venue->board, member, call->number);
-        common_flags &= entry_flags(entry);
-        if (memcmp(&entry->signature, &call->recipe.signature, sizeof entry->signature) == 0)
-            continue;
-        const struct charter *charter = &venue->charter;
-        struct signature other = signature_read_once(&entry->signature);
-        return error_mismatch(error, charter->member_ranks[me == NOBODY ? 0 : me],
-                              charter->head->host, &call->recipe.signature,
-                              charter->member_ranks[member], charter->head->host, &other);
-    }
-    call->direct = common_flags && recipe_is_local(&call->recipe);
-    return COLLD_OK;
+static colld_status match_signatures(const struct call *call, uint32_t me, struct error *error) {
+    const struct board *board = &call->venue->board;
+    const struct charter *charter = &call->venue->charter;
+    uint32_t member = board_first_dissenter(board, call->number, &call->recipe.signature);
+    if (member == board->members)
+        return COLLD_OK;
+    struct signature other =
+        signature_read_once(&board_entry(board, member, call->number)->signature);
+    return error_mismatch(error, charter->member_ranks[me == NOBODY ? 0 : me], charter->head->host,
+                          &call->recipe.signature, charter->member_ranks[member],
+                          charter->head->host, &other);
+}
+
+static bool is_direct(const struct call *call) {
+    const struct board *board = &call->venue->board;
+    bool direct = recipe_is_local(&call->recipe);
+    for (uint32_t member = 0; direct && member < board->members; member++)
+        direct = entry_flags(board_entry(board, member, call->number)) & ENTRY_SMALL;
+    return direct;
 }
 
 static uint64_t buffer_bytes(const struct call *call, const struct ring_entry *entry,
@@ -182,6 +184,7 @@ colld_status call_open(struct call *call, uint32_t me, uint8_t *const own[SIDES]
                        struct error *error) {
     if (match_signatures(call, me, error) != COLLD_OK)
         return error->status;
+    call->direct = is_direct(call);
     if (call->direct && me == NOBODY)
         return COLLD_OK;
     if (find_buffers(call, me, own, error) != COLLD_OK)

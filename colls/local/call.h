@@ -31,6 +31,13 @@ static inline bool recipe_is_local(const struct recipe *recipe) {
     return recipe->partition->count == 1;
 }
 
+/* How many ranks, from rank 0 on, go into a rank's result of a reduction. */
+static inline uint32_t recipe_ranks_covered(const struct recipe *recipe, uint32_t rank) {
+    if (recipe->info->family != FAMILY_SCAN)
+        return (uint32_t)recipe->reducer.divisor;
+    return rank + (recipe->signature.collective == COLL_SCAN);
+}
+
 enum reach {
     REACH_NONE,    /* There is no such buffer. */
     REACH_PRIVATE, /* Only its owner can touch it. */

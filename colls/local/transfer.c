@@ -180,11 +180,8 @@ void transfer_fold(const struct chunk *chunk, struct turn turn, const struct han
     }
 }
 
-/* How many ranks, from rank 0 on, a member's result covers. */
 static uint32_t ranks_covered(const struct call *call, uint32_t member) {
-    if (call->recipe.info->family != FAMILY_SCAN)
-        return call->venue->charter.head->size;
-    return rank_of(call, member) + (call->recipe.signature.collective == COLL_SCAN);
+    return recipe_ranks_covered(&call->recipe, rank_of(call, member));
 }
 
 static void fold_output(struct fold *fold, const struct chunk *chunk, uint32_t member) {
@@ -232,4 +229,29 @@ void transfer_direct(const struct call *call, const struct hands *hands) {
     for (uint32_t member = 0; member < covered; member++)
         add_input(&fold, &chunk, member, me);
     fold_output(&fold, &chunk, me);
+}
+
+void transfer_express(const struct board *board, uint64_t operation, const struct recipe *recipe,
+                      const struct hands *hands, uint8_t *output) {
+    const struct signature *signature = &recipe->signature;
+    size_t bytes = signature->count * signature->element_bytes;
+    size_t offset = recipe->info->sides[SIDE_IN].per_rank ? hands->member * bytes : 0;
+    if (bytes == 0)
+        return;
+    if (!recipe->info->reduces) {
+        bool per_rank = recipe->info->sides[SIDE_OUT].per_rank;
+        for (uint32_t block = 0; block < (per_rank ? board->members : 1); block++) {
+            struct ring_entry *source =
+                board_entry(board, per_rank ? block : signature->root, operation);
+            memcpy(output + block * bytes, source->payload + offset, bytes);
+        }
+        return;
+    }
+    struct reducer reducer = recipe->reducer;
+    reducer.divisor = recipe_ranks_covered(recipe, hands->member);
+    for (uint32_t member = 0; member < reducer.divisor; member++)
+        hands->operands[member] = (struct operand){
+            board_entry(board, member, operation)->payload + offset, FORM_ELEMENTS};
+    reduce_fold(&reducer, hands->operands, reducer.divisor,
+                &(struct operand){output, FORM_ELEMENTS}, 1, signature->count);
 }

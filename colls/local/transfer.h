@@ -33,3 +33,7 @@ void transfer_drain(const struct chunk *chunk, uint32_t member);
 
 /* Computes the worker's own output of a direct call from the entries. */
 void transfer_direct(const struct call *call, const struct hands *hands);
+
+/* The same for equal blocks, which needs no open call: everything is where the signature says. */
+void transfer_express(const struct board *board, uint64_t operation, const struct recipe *recipe,
+                      const struct hands *hands, uint8_t *output);

@@ -10,12 +10,13 @@
 
 #include <sys/eventfd.h>
 
-/* How long a busy lane leaves other groups' summonses unread. */
+/* How long a lane that is awake leaves other groups' summonses unread. It looks sooner while it
+ * waits for the network, when that costs nothing. */
 #define EVENT_INTERVAL_NS (50 * NS_PER_US)
 /* A reply that is this near is worth the core, even when ranks are queueing for it. */
 #define NETWORK_SPIN_NS (50 * NS_PER_US)
 
-enum { TICK_MS = 100 };
+enum { TICK_MS = 100, ROUNDS_PER_POLL = 4 };
 
 static void run_command(struct lane *lane) {
     struct command *command = atomic_exchange(&lane->command, NULL);
@@ -123,28 +124,40 @@ static void shut_down(struct lane *lane) {
     transport_close(&lane->transport);
 }
 
+/* A poll of UCX is a system call. With no exchange running, it can wait until the ranks that were
+ * just served have had the core. */
+static bool poll_all(struct lane *lane, const struct patience *patience) {
+    bool worked = false;
+    for (int round = 0; round < ROUNDS_PER_POLL && poll_groups(lane); round++)
+        worked = true;
+    if (!LIST_EMPTY(&lane->exchanges) || patience->rounds > 0)
+        worked |= transport_poll(&lane->transport);
+    return worked;
+}
+
 void *lane_main(void *argument) {
     struct lane *lane = argument;
     struct patience patience = {0};
     uint64_t worked_ns = 0;
     uint64_t events_ns = 0;
     while (!lane->stopping) {
-        bool worked = poll_groups(lane);
-        worked |= transport_poll(&lane->transport);
+        bool worked = poll_all(lane, &patience);
         uint64_t now = now_ns();
         if (worked) {
             patience = (struct patience){0};
             worked_ns = now;
         }
 
+        bool awaits_reply = lane->lone_exchanges > 0;
         if (atomic_load_explicit(&lane->command, memory_order_relaxed)) {
             run_command(lane);
-        } else if (worked && now - events_ns > EVENT_INTERVAL_NS) {
+        } else if (now - events_ns > (awaits_reply ? EVENT_INTERVAL_NS : 4 * EVENT_INTERVAL_NS)) {
             events_ns = now;
             run_events(lane, EVLOOP_NONBLOCK);
-        } else if (worked || (lane->lone_exchanges > 0 && now - worked_ns < NETWORK_SPIN_NS)) {
+            transport_poll(&lane->transport);
+        } else if (worked || (awaits_reply && now - worked_ns < NETWORK_SPIN_NS)) {
             continue;
-        } else if (!patience_pause(&patience, lane->crowded)) {
+        } else if (!patience_pause(&patience, lane->crowded ? TEMPER_SERVE : TEMPER_SPIN)) {
             sleep_until_needed(lane);
         }
     }
