@@ -83,7 +83,8 @@ static void signal_ranks(const struct job *job, int signal) {
 }
 
 static void start_grace(struct job *job) {
-    job->deadline_ns = MIN(job->deadline_ns, now_ns() + GRACE_S * NS_PER_S);
+    if (job->deadline_ns == NO_DEADLINE)
+        job->deadline_ns = now_ns() + GRACE_S * NS_PER_S;
 }
 
 static void fail(struct job *job, int status) {
