@@ -38,15 +38,14 @@ static uint64_t staging_limit(const struct group *group) {
 
 static void stage_input(struct ring_entry *entry, const struct order *order, uint32_t ranks) {
     if (!order->blocks[SIDE_IN]) {
-        if (order->bytes[SIDE_IN] > 0)
-            memcpy(entry->payload, order->data[SIDE_IN], order->bytes[SIDE_IN]);
+        copy_cached(entry->payload, order->data[SIDE_IN], order->bytes[SIDE_IN]);
         return;
     }
     uint64_t offset = 0;
     for (uint32_t index = 0; index < ranks; index++) {
         struct span block = order->blocks[SIDE_IN][index];
         if (block.bytes > 0)
-            memcpy(entry->payload + offset, order->data[SIDE_IN] + block.offset, block.bytes);
+            copy_cached(entry->payload + offset, order->data[SIDE_IN] + block.offset, block.bytes);
         entry->blocks[index] = (struct span){offset, block.bytes};
         offset += block.bytes;
     }

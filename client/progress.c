@@ -37,8 +37,7 @@ colld_status progress_add_context(struct error *error, const struct group *group
 }
 
 static uint64_t failed_from(const struct group *group) {
-    uint64_t known_to_daemon = charter_failed_from(group_charter(group));
-    return MIN(group->failed_from, known_to_daemon);
+    return MIN(group->failed_from, charter_failed_from(group_charter(group)));
 }
 
 static void fail_group(struct group *group, uint64_t operation, const struct error *why) {

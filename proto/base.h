@@ -4,11 +4,24 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/param.h> /* MIN, MAX */
+#include <sys/param.h>
 #include <time.h>
 
 #define ARRAY_LEN(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
+
+/* libc's evaluate an argument twice, which is wrong for a load from shared memory. */
+#undef MIN
+#undef MAX
+#define MIN(a, b) PICK(a, <, b, __COUNTER__)
+#define MAX(a, b) PICK(a, >, b, __COUNTER__)
+#define PICK(a, beats, b, unique) PICK_ONCE(a, beats, b, unique)
+#define PICK_ONCE(a, beats, b, unique)                                       \
+    __extension__({                                                          \
+        __typeof__((a) + (b)) first##unique = (a);                           \
+        __typeof__((a) + (b)) second##unique = (b);                          \
+        first##unique beats second##unique ? first##unique : second##unique; \
+    })
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)

@@ -1,7 +1,5 @@
 #include "colls/local/transfer.h"
 
-#include <string.h>
-
 static uint32_t rank_of(const struct call *call, uint32_t member) {
     return call->venue->charter.member_ranks[member];
 }
@@ -19,13 +17,9 @@ static enum form output_form(const struct call *call) {
 }
 
 static void copy_out(const struct call *call, struct extent to, struct extent from) {
-    size_t bytes = MIN(to.bytes, from.bytes);
-    if (bytes == 0 || to.data == from.data)
-        return;
-    if (output_form(call) == FORM_STREAMED)
-        copy_streaming(to.data, from.data, bytes);
-    else
-        memcpy(to.data, from.data, bytes);
+    if (to.data != from.data)
+        copy_bulk((struct operand){to.data, output_form(call)}, from.data,
+                  MIN(to.bytes, from.bytes));
 }
 
 /* Data movement */
@@ -48,8 +42,8 @@ void transfer_fill(const struct chunk *chunk, uint32_t member) {
         struct extent piece = chunk_piece(chunk, member, SIDE_IN, target);
         if (target == rank_of(call, member) && keeps_own_block(call, member))
             copy_out(call, chunk_piece(chunk, member, SIDE_OUT, target), piece);
-        else if (piece.bytes > 0)
-            memcpy(chunk_cell(chunk, member, SIDE_IN, target), piece.data, piece.bytes);
+        else
+            copy_cached(chunk_cell(chunk, member, SIDE_IN, target), piece.data, piece.bytes);
     }
 }
 
@@ -243,7 +237,7 @@ void transfer_express(const struct board *board, uint64_t operation, const struc
         for (uint32_t block = 0; block < (per_rank ? board->members : 1); block++) {
             struct ring_entry *source =
                 board_entry(board, per_rank ? block : signature->root, operation);
-            memcpy(output + block * bytes, source->payload + offset, bytes);
+            copy_cached(output + block * bytes, source->payload + offset, bytes);
         }
         return;
     }

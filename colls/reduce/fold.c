@@ -6,6 +6,8 @@
 
 /* Two tiles, a source and a target fit in the first-level cache together. */
 #define TILE_BYTES (8 * KIB)
+/* Up to here, libc copies with vectors too. */
+#define BULK_BYTES KIB
 
 static const struct operand *first_streamed(const struct fold *fold) {
     for (size_t t = 0; t < fold->target_count; t++)
@@ -27,12 +29,6 @@ static size_t head_bytes(const struct kernel *kernel, const struct operand *targ
 __attribute__((noinline)) static void fold_in_blocks(const struct kernel *kernel,
                                                      const struct fold *fold, size_t bytes) {
     const struct operand *streamed = first_streamed(fold);
-    if (!streamed && fold->source_count + fold->target_count == 2 &&
-        kernel->vector.copies_one_source) {
-        memmove(fold->targets->data, fold->sources->data, bytes);
-        return;
-    }
-
     size_t begin = head_bytes(kernel, streamed ? streamed : fold->targets);
     size_t end = begin + ((bytes - begin) & -kernel->vector.block_bytes);
     if (begin > 0)
@@ -56,10 +52,12 @@ static const struct kernel *copying_kernel(void) {
     return (*fastest_kernels)[COLLD_BYTE][COLLD_BITWISE_OR];
 }
 
-void copy_streaming(void *to, const void *from, size_t bytes) {
+void copy_bulk(struct operand to, const void *from, size_t bytes) {
     struct operand source = {(void *)from, FORM_ELEMENTS};
-    struct operand target = {to, FORM_STREAMED};
-    fold_in_registers(copying_kernel(), &(struct fold){&source, 1, &target, 1, 1}, bytes);
+    if (bytes > BULK_BYTES || to.form == FORM_STREAMED)
+        fold_in_registers(copying_kernel(), &(struct fold){&source, 1, &to, 1, 1}, bytes);
+    else if (bytes > 0)
+        memcpy(to.data, from, bytes);
 }
 
 /* A run of operands that is folded in two aligned buffers, so that a user's function neither sees
@@ -101,10 +99,8 @@ static void tile_write(const struct fold *fold, const struct tile *tile, const c
     for (size_t t = 0; t < fold->target_count; t++) {
         enum form form = fold->targets[t].form;
         char *to = (char *)fold->targets[t].data + tile->offset;
-        if (form == FORM_STREAMED)
-            copy_streaming(to, elements, tile->bytes);
-        else
-            memcpy(to, form == FORM_PARTIAL ? tile->total : elements, tile->bytes);
+        copy_bulk((struct operand){to, form}, form == FORM_PARTIAL ? tile->total : elements,
+                  tile->bytes);
     }
 }
 

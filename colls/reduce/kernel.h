@@ -23,7 +23,6 @@ struct kernel {
         fold_range_fn *fold_lanes;  /* Any number of lanes, more slowly. */
         size_t block_bytes;         /* Both are powers of two. */
         size_t lane_bytes;
-        bool copies_one_source; /* Bit for bit, as there is nothing to round or divide. */
     } vector;
     struct {
         colld_reduce_fn *combine;

@@ -42,6 +42,12 @@ colld_status reducer_init(struct reducer *reducer, const struct signature *signa
 void reduce_fold(const struct reducer *reducer, const struct operand *sources, size_t source_count,
                  const struct operand *targets, size_t target_count, size_t count);
 
-/* memcpy past the cache. It ends with the fence that orders its stores before later ones, as does
- * reduce_fold. */
-void copy_streaming(void *to, const void *from, size_t bytes);
+/* memcpy, or with FORM_STREAMED a copy past the cache. libc's large copies use a string instruction
+ * that on some processors is several times slower when the target lies a few bytes past the source
+ * within a page, as malloc's memory does relative to a slot. Like reduce_fold, it ends with the
+ * fence that orders streamed stores before later ones. */
+void copy_bulk(struct operand to, const void *from, size_t bytes);
+
+static inline void copy_cached(void *to, const void *from, size_t bytes) {
+    copy_bulk((struct operand){to, FORM_ELEMENTS}, from, bytes);
+}

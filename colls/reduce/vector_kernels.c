@@ -10,7 +10,7 @@
 // clang-format off
 
 /* Defines `name_kernel`. The last arguments complete its recipe. */
-#define KERNEL(name, bits, scale, converting, ...)                                 \
+#define KERNEL(name, bits, scale, ...)                                 \
     static const struct recipe name##_recipe = {(bits) / 8, __VA_ARGS__};          \
     static void name##_blocks(const struct fold *fold, size_t begin, size_t end) { \
         FOLD_BY_SHAPE(fold_blocks, &name##_recipe, fold, begin, end);              \
@@ -24,10 +24,9 @@
         .vector.fold_lanes = name##_lanes,                                         \
         .vector.block_bytes = BLOCK_VECTORS * VECTOR_BYTES / (scale),              \
         .vector.lane_bytes = (bits) / 8,                                           \
-        .vector.copies_one_source = !(converting),                                 \
     };
 
-#define INTEGER_KERNEL(name, bits) KERNEL(name, bits, 1, false, .combine = (name))
+#define INTEGER_KERNEL(name, bits) KERNEL(name, bits, 1, .combine = (name))
 
 #define INTEGER_KERNELS(bits)                   \
     INTEGER_KERNEL(u##bits##_sum, bits)         \
@@ -42,11 +41,11 @@
 
 /* `wide` is the type of a partial result, which is `scale` times as large. */
 #define FLOAT_KERNELS(type, bits, wide, scale, ...)                                           \
-    KERNEL(type##_sum, bits, scale, (scale) > 1, .combine = wide##_sum, __VA_ARGS__)          \
-    KERNEL(type##_product, bits, scale, (scale) > 1, .combine = wide##_product, __VA_ARGS__)  \
-    KERNEL(type##_min, bits, scale, (scale) > 1, .combine = wide##_min, __VA_ARGS__)          \
-    KERNEL(type##_max, bits, scale, (scale) > 1, .combine = wide##_max, __VA_ARGS__)          \
-    KERNEL(type##_average, bits, scale, true, .combine = wide##_sum, .divide = wide##_divide, \
+    KERNEL(type##_sum, bits, scale, .combine = wide##_sum, __VA_ARGS__)          \
+    KERNEL(type##_product, bits, scale, .combine = wide##_product, __VA_ARGS__)  \
+    KERNEL(type##_min, bits, scale, .combine = wide##_min, __VA_ARGS__)          \
+    KERNEL(type##_max, bits, scale, .combine = wide##_max, __VA_ARGS__)          \
+    KERNEL(type##_average, bits, scale, .combine = wide##_sum, .divide = wide##_divide, \
            __VA_ARGS__)
 
 #define HALF_KERNELS(type)                                                             \

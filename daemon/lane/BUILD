@@ -20,6 +20,7 @@ cc_library(
     deps = [
         "//colls/algorithms",
         "//colls/local",
+        "//colls/reduce",
         "//daemon/base",
         "//proto",
         "@ucx",

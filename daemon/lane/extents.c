@@ -2,8 +2,6 @@
 
 #include "daemon/base/alloc.h"
 
-#include <string.h>
-
 void extents_add(struct extents *extents, struct extent extent) {
     if (extent.bytes == 0)
         return;
@@ -53,7 +51,7 @@ void extents_copy(const struct extents *to, const struct extents *from) {
     struct operand at[ARRAY_LEN(cursors)];
     for (size_t bytes; (bytes = next_stretch(cursors, ARRAY_LEN(cursors), at));)
         if (at[0].data != at[1].data)
-            memmove(at[0].data, at[1].data, bytes);
+            copy_cached(at[0].data, at[1].data, bytes);
 }
 
 void extents_reduce(const struct reducer *reducer, const struct extents *to,

@@ -9,8 +9,7 @@
 #include <string.h>
 
 static uint64_t failed_from(const struct lane_group *group) {
-    uint64_t published = charter_failed_from(&group->share->charter);
-    return MIN(group->failed_from, published);
+    return MIN(group->failed_from, charter_failed_from(&group->share->charter));
 }
 
 static void on_exchange(struct actor *actor, const struct chunk *chunk) {

@@ -1,15 +1,16 @@
 #include "daemon/lane/stash.h"
 
+#include "colls/reduce/reduce.h"
+
 #include <stdlib.h>
-#include <string.h>
 
 struct parcel *parcel_create(const struct header *header, const void *data, size_t bytes) {
     struct parcel *parcel = malloc(sizeof *parcel + bytes);
     if (!parcel)
         return NULL;
     *parcel = (struct parcel){.header = *header, .bytes = bytes};
-    if (data && bytes > 0)
-        memcpy(parcel->data, data, bytes);
+    if (data)
+        copy_cached(parcel->data, data, bytes);
     return parcel;
 }
 

@@ -118,7 +118,7 @@ static void streaming_copy_is_exact(void **state) {
         for (size_t bytes = 0; bytes <= MOST_BYTES; bytes++) {
             const uint8_t *from = &inputs[0][bytes % ALIGNMENTS];
             memset(outputs[0], UNTOUCHED, BUFFER_BYTES);
-            copy_streaming(to, from, bytes);
+            copy_bulk((struct operand){to, FORM_STREAMED}, from, bytes);
             assert_true(target_is_right(to, from, bytes));
         }
     }
