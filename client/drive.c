@@ -56,7 +56,7 @@ static uint64_t run_idle_hook(struct job *job, uint64_t due_ns) {
 /* Ranks that yield pass the core among themselves, and the daemon, which the scheduler accounts in
  * another group, may never get it. So while a call crosses nodes only one rank stays awake. */
 static enum temper choose_temper(const struct job *job) {
-    if (!atomic_load_explicit(&job->premises.hall->crowded, memory_order_relaxed))
+    if (!hall_is_crowded(job->premises.hall))
         return TEMPER_SPIN;
     const struct group *group = LIST_FIRST(&job->busy);
     const struct colld_request *request = group ? STAILQ_FIRST(&group->running) : NULL;

@@ -32,7 +32,7 @@ static bool has_room(struct group *group, uint64_t number) {
  * wait. */
 static uint64_t staging_limit(const struct group *group) {
     uint32_t members = group->actor.venue.board.members;
-    bool crowded = atomic_load_explicit(&group->job->premises.hall->crowded, memory_order_relaxed);
+    bool crowded = hall_is_crowded(group->job->premises.hall);
     return crowded || members > 4 ? PAYLOAD_BYTES : SMALL_BYTES;
 }
 

@@ -77,9 +77,11 @@ void progress_check_daemon(struct job *job) {
 /* The member that posts a call last wakes those that it has work for. */
 static void wake_others(const struct group *group, const struct call *call, bool delegated) {
     const struct venue *venue = &group->actor.venue;
-    if (call->direct || call->chunks > 1 || call->private_count[SIDE_IN] > 0 ||
+    if (call->direct || call->private_count[SIDE_IN] > 0 ||
         call->recipe.info->sizes == SIZES_PRIVATE)
         venue_ring_all(venue);
+    else if (call->chunks > 1)
+        venue_ring_helpers(venue);
     if (!delegated || call_is_light(call))
         return;
     uint32_t lanes = group->job->lane_count;
@@ -176,7 +178,7 @@ static enum outcome progress_group(struct group *group, enum effort effort) {
 
 static bool all_arrive_soon(const struct group *group, uint64_t number) {
     const struct board *board = &group->actor.venue.board;
-    if (atomic_load_explicit(&group->job->premises.hall->crowded, memory_order_relaxed))
+    if (hall_is_crowded(group->job->premises.hall))
         return false;
     for (uint32_t spin = 0, arrived = 0; spin < EXPRESS_SPINS; spin++) {
         arrived = board_first_absent(board, number, arrived);

@@ -114,16 +114,19 @@ static void enlist_clients(struct job *job, uint32_t node, const struct map_rank
     }
 }
 
-/* Whether the ranks, and a lane if the job needs one, outnumber the cores that they may run on. */
-static bool is_crowded(const struct job *job) {
+/* The ranks, and a lane if the job needs one, may outnumber the cores that they can run on. */
+static void count_cores(const struct job *job) {
+    struct job_share *share = job->share;
     struct cores *cores = cores_create();
-    bool needs_lane = job->share->node_count > 1;
-    for (uint32_t i = 0; i < job->share->local_ranks; i++)
+    bool needs_lane = share->node_count > 1;
+    for (uint32_t i = 0; i < share->local_ranks; i++)
         if (job->clients[i])
             cores_add_process(cores, job->clients[i]->pid);
     if (needs_lane)
         cores_add_process(cores, 0);
-    return job->share->local_ranks + needs_lane > cores_count_and_destroy(cores);
+    uint32_t count = cores_count_and_destroy(cores);
+    share->hall->crowded = share->crowded = share->local_ranks + needs_lane > count;
+    share->hall->single_core = count == 1;
 }
 
 static colld_status prepare(struct job *job, const struct control_map *map,
@@ -145,7 +148,7 @@ static colld_status prepare(struct job *job, const struct control_map *map,
         job->share->nodes[node] = nodes[node];
         text_make_printable(job->share->nodes[node].host, sizeof nodes->host);
     }
-    job->share->hall->crowded = job->share->crowded = is_crowded(job);
+    count_cores(job);
     lanes_add_job(job->share);
     return group_create_world(job, why);
 }

@@ -17,8 +17,9 @@ struct hall {
     alignas(2 * CACHE_LINE) _Atomic uint32_t bell;
     _Atomic uint32_t sleepers;
 
-    /* The job has more threads that want to run than cores. */
-    alignas(2 * CACHE_LINE) _Atomic uint32_t crowded;
+    /* Whether the job has more threads that want to run than cores, and whether it has only one. */
+    alignas(2 * CACHE_LINE) _Atomic uint8_t crowded;
+    _Atomic uint8_t single_core;
 
     /* A bit for each group that a lane is polling, or has been summoned to. */
     alignas(2 * CACHE_LINE) _Atomic uint64_t watched[MAX_LANES][MAX_GROUPS / 64];
@@ -39,6 +40,10 @@ static inline uint32_t sleepers_of_rank(uint32_t local_rank) {
     return sleeper_caller(local_rank) | sleeper_thread(local_rank);
 }
 
+static inline bool hall_is_crowded(const struct hall *hall) {
+    return atomic_load_explicit(&hall->crowded, memory_order_relaxed);
+}
+
 static inline uint32_t hall_rings(struct hall *hall) {
     return atomic_load(&hall->bell);
 }
@@ -52,6 +57,10 @@ bool hall_sleep(struct hall *hall, uint32_t sleeper, uint32_t rings, uint64_t de
 
 /* Wakes these whether or not they asked for it. */
 void hall_ring_always(struct hall *hall, uint32_t sleepers);
+
+static inline bool hall_has_sleepers(struct hall *hall) {
+    return atomic_load(&hall->sleepers) != 0;
+}
 
 /* Wakes those that asked. A full fence, such as a read-modify-write, must precede it. */
 static inline void hall_ring(struct hall *hall, uint32_t sleepers) {

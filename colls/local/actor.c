@@ -239,12 +239,13 @@ bool actor_has_begun(struct actor *actor, uint64_t operation, uint64_t chunk) {
            actor->did[SIDE_IN][call_slot(call, chunk)] > call->first_ticket + chunk;
 }
 
-/* Others may be using a member's shared buffers until the chunk's very end. */
+/* Others may be using a member's shared buffers until the chunk's very end. A lane passes as early
+ * as any member, so that a chunk that it is summoned to is never beyond its view. */
 static bool can_pass(const struct actor *actor, const struct call *call, uint64_t index,
                      int64_t stage) {
     uint32_t me = actor->hands.member;
     if (me == NOBODY)
-        return stage >= stage_end(call) && !is_exchanging(actor, call, index);
+        return stage > stage_exchange(call) && !is_exchanging(actor, call, index);
     bool lends = call->buffers[me][SIDE_IN].reach == REACH_SHARED ||
                  call->buffers[me][SIDE_OUT].reach == REACH_SHARED;
     return stage >= (lends ? stage_end(call) : stage_exchange(call) + 1);

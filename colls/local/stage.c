@@ -53,24 +53,44 @@ static void wake_fillers(const struct call *call, uint64_t index, uint32_t fille
     uint32_t owner = call->recipe.info->reduces ? stage_turn_owner(call, index, filled) : NOBODY;
     if (owner < call->venue->board.members)
         venue_ring_member(call->venue, owner);
-    else if (filled == 0 && call->venue->board.members + call->private_count[SIDE_IN] > 1)
+    else if (filled == 0 && call->private_count[SIDE_IN] > 0)
         venue_ring_all(call->venue);
+    else if (filled == 0)
+        venue_ring_helpers(call->venue);
 }
 
-/* A member waits to leave only for the last chunk of a call in each slot. */
-static bool is_last_in_slot(const struct chunk *chunk) {
-    return chunk->call->chunks - chunk->index <= chunk->call->venue->board.slot_count;
+static void wake_drainers(const struct call *call) {
+    if (call->private_count[SIDE_OUT] > 0 || call->recipe.signature.op == OP_USER)
+        venue_ring_all(call->venue);
+    else if (call->chunks > 1)
+        venue_ring_helpers(call->venue);
 }
 
+/* Of those who end the last chunks at the same time, at least one sees that all have ended. */
+static bool has_ended(const struct call *call) {
+    uint64_t index = call->chunks - MIN(call->chunks, call->venue->board.slot_count);
+    while (index < call->chunks && stage_of(call, index) >= stage_end(call))
+        index++;
+    return index == call->chunks;
+}
+
+/* The slot passes to a later chunk of this call, or else to a later call. If that has not been
+ * posted by all yet, the last member to post it does the waking. */
 static void wake_after_end(const struct chunk *chunk) {
     const struct call *call = chunk->call;
     const struct venue *venue = call->venue;
-    if (!is_last_in_slot(chunk)) {
+    if (call->chunks - chunk->index > venue->board.slot_count) {
         wake_fillers(call, chunk->index + venue->board.slot_count, 0);
         return;
     }
-    venue_ring_all(venue);
-    if (atomic_load(&venue->board.head->delegated_end) > call->number + 1)
+    if (!hall_has_sleepers(venue->premises->hall) &&
+        atomic_load(&venue->board.head->delegated_end) <= call->number + 1)
+        return;
+    bool has_successor =
+        board_first_absent(&venue->board, call->number + 1, 0) == venue->board.members;
+    if (has_successor || has_ended(call))
+        venue_ring_all(venue);
+    if (has_successor && atomic_load(&venue->board.head->delegated_end) > call->number + 1)
         venue_summon(venue, venue_lane_of(venue, 0));
 }
 
@@ -92,8 +112,6 @@ void stage_advance(const struct chunk *chunk, uint32_t gained) {
         venue_summon(call->venue, venue_lane_of(call->venue, chunk->index));
     else if (stage >= stage_end(call))
         wake_after_end(chunk);
-    else if (before <= stage_exchange(call) &&
-             (call->private_count[SIDE_OUT] > 0 || is_last_in_slot(chunk) ||
-              call->recipe.signature.op == OP_USER))
-        venue_ring_all(call->venue);
+    else if (before <= stage_exchange(call))
+        wake_drainers(call);
 }

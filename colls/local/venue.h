@@ -29,6 +29,12 @@ static inline void venue_ring_all(const struct venue *venue) {
     hall_ring(venue->premises->hall, SLEEPERS_ALL);
 }
 
+/* For work that anybody may do, the caller included: on one core it might as well do it all. */
+static inline void venue_ring_helpers(const struct venue *venue) {
+    if (venue->board.members > 1 && !venue->premises->hall->single_core)
+        venue_ring_all(venue);
+}
+
 static inline void venue_ring_member(const struct venue *venue, uint32_t member) {
     hall_ring(venue->premises->hall, sleepers_of_rank(venue_seat(venue, member)->local_rank));
 }
