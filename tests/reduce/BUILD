@@ -3,18 +3,12 @@ load("//colls/reduce:variant.bzl", "kernel_variant")
 cc_library(
     name = "support",
     testonly = True,
-    srcs = [
-        "numbers.c",
-        "samples.c",
-    ],
-    hdrs = [
-        "numbers.h",
-        "samples.h",
-    ],
-    linkopts = ["-lm"],
+    srcs = ["samples.c"],
+    hdrs = ["samples.h"],
     deps = [
         "//colls/reduce",
         "//colls/reduce:headers",
+        "//tests/support:arithmetic",
         "//tests/support:rows",
     ],
 )

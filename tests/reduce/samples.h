@@ -2,7 +2,7 @@
 #pragma once
 
 #include "colls/reduce/variants.h"
-#include "tests/reduce/numbers.h"
+#include "tests/support/numbers.h"
 #include "tests/support/rows.h"
 
 /* Random bits, mixed with zeros, extremes, subnormals, infinities and NaNs of both kinds and signs.

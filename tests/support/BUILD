@@ -10,6 +10,20 @@ cc_library(
     deps = ["//proto"],
 )
 
+cc_library(
+    name = "arithmetic",
+    srcs = [
+        "arithmetic.c",
+        "numbers.c",
+    ],
+    hdrs = [
+        "arithmetic.h",
+        "numbers.h",
+    ],
+    linkopts = ["-lm"],
+    deps = ["//proto"],
+)
+
 # Real daemons and ranks. A test that asks for `own_hosts` needs tags = ["no-sandbox"].
 cc_library(
     name = "harness",
@@ -33,6 +47,34 @@ cc_library(
         ":rows",
         "//client:static",
         "//proto",
+    ],
+)
+
+# Runs any collective, and compares it with a serial model.
+cc_library(
+    name = "trials",
+    srcs = [
+        "attempt.c",
+        "buffer.c",
+        "dispatch.c",
+        "inputs.c",
+        "inputs.h",
+        "model.c",
+        "trial.c",
+        "user_ops.c",
+    ],
+    hdrs = [
+        "attempt.h",
+        "buffer.h",
+        "dice.h",
+        "dispatch.h",
+        "model.h",
+        "trial.h",
+        "user_ops.h",
+    ],
+    deps = [
+        ":arithmetic",
+        ":harness",
     ],
 )
 

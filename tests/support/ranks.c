@@ -124,6 +124,10 @@ static void explain_and_kill(const struct ranks *ranks) {
                 member->note);
     }
     cluster_print_logs(ranks->cluster);
+    /* All at once, or the last would report the loss of the first. */
+    for (int rank = 0; rank < ranks->size; rank++)
+        if (!ranks->members[rank].ended)
+            kill(ranks->members[rank].pid, SIGSTOP);
     for (int rank = 0; rank < ranks->size; rank++)
         if (!ranks->members[rank].ended)
             process_kill(ranks->members[rank].pid);

@@ -1,4 +1,4 @@
-#include "tests/reduce/numbers.h"
+#include "tests/support/numbers.h"
 
 #include <float.h>
 #include <math.h>
