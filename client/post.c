@@ -159,3 +159,14 @@ bool post_next(struct group *group) {
     group->unposted = STAILQ_NEXT(request, in_group);
     return true;
 }
+
+#if defined(__x86_64__)
+__attribute__((target("prfchw")))
+#endif
+void post_reclaim_lines(struct group *group, uint64_t operation) {
+    const struct board *board = &group->actor.venue.board;
+    const struct ring_entry *entry = board_entry(board, group->actor.hands.member, operation - 1);
+    for (const uint8_t *line = (const uint8_t *)&entry->stamp;
+         line < entry->payload + group->last_express_bytes; line += CACHE_LINE)
+        __builtin_prefetch(line, 1);
+}

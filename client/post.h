@@ -3,5 +3,10 @@
 
 #include "client/state.h"
 
+/* For a member that has seen all post `operation`, and so finish the small call before it. Takes
+ * back the cache lines of that call's entry now, so that its next use does not have to wait for
+ * them. */
+void post_reclaim_lines(struct group *group, uint64_t operation);
+
 /* Posts `group->unposted`, or returns false if it has to wait for other members. */
 bool post_next(struct group *group);

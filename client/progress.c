@@ -202,6 +202,8 @@ bool progress_express(struct colld_request *request) {
     if (!actor_run_direct(&group->actor, &order->recipe, order->data[SIDE_OUT],
                           order->holds[SIDE_OUT]))
         return false;
+    post_reclaim_lines(group, request->number);
+    group->last_express_bytes = order->packed_input_bytes;
     group->unopened = NULL;
     succeed_first(group);
     return true;

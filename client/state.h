@@ -57,6 +57,7 @@ struct group {
     bool ticket_pending; /* It depends on how many chunks the other members' blocks need. */
     uint64_t room_until; /* The ring is known to have room for operations before this one. */
     bool stalled;
+    size_t last_express_bytes;
 
     /* A failure that this process found. The charter has those that the daemon found. */
     uint64_t failed_from;

@@ -15,7 +15,7 @@ static struct layout lay_out(uint32_t size, uint32_t members) {
 
     /* Enough chunks in flight to keep every member busy. */
     board.slot_count = 8;
-    while (board.slot_count < MIN(members, MAX_SLOTS))
+    while (board.slot_count < MIN(2 * members, MAX_SLOTS))
         board.slot_count *= 2;
 
     /* The odd part keeps the members' stamps out of each other's cache sets. */

@@ -246,9 +246,7 @@ static bool can_pass(const struct actor *actor, const struct call *call, uint64_
     uint32_t me = actor->hands.member;
     if (me == NOBODY)
         return stage > stage_exchange(call) && !is_exchanging(actor, call, index);
-    bool lends = call->buffers[me][SIDE_IN].reach == REACH_SHARED ||
-                 call->buffers[me][SIDE_OUT].reach == REACH_SHARED;
-    return stage >= (lends ? stage_end(call) : stage_exchange(call) + 1);
+    return stage >= (call_member_lends(call, me) ? stage_end(call) : stage_exchange(call) + 1);
 }
 
 /* Only a rank can run its user's operation. */

@@ -172,9 +172,11 @@ static void count_chunks(struct call *call) {
     call->first_ticket = read_once(&board_entry(&venue->board, 0, call->number)->first_ticket);
     call->slice = recipe_slice(&call->recipe, venue->charter.head->size);
     call->chunks = 1;
+    call->lenders = 0;
     for (uint32_t member = 0; member < venue->board.members; member++) {
         uint64_t chunks = read_once(&board_entry(&venue->board, member, call->number)->chunks);
         call->chunks = MAX(call->chunks, chunks);
+        call->lenders += call_member_lends(call, member);
         footprint += call->buffers[member][SIDE_IN].bytes + call->buffers[member][SIDE_OUT].bytes;
     }
     call->streams = footprint >= venue->charter.head->cache_bytes;

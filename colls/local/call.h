@@ -63,7 +63,8 @@ struct call {
     uint64_t chunks;
     uint64_t slice; /* See recipe_slice. */
     uint32_t private_count[SIDES];
-    bool streams; /* The buffers are too large for the cache. */
+    uint32_t lenders; /* Members with a shared buffer, who must stay until the call's very end. */
+    bool streams;     /* The buffers are too large for the cache. */
 };
 
 /* Reads and checks the entries of a call whose venue, number, recipe and `buffers` array are set.
@@ -73,6 +74,11 @@ colld_status call_open(struct call *call, uint32_t me, uint8_t *const own[SIDES]
 
 /* Where a block lies in a member's buffer: always inside it, and empty if there is no buffer. */
 struct span call_block(const struct call *call, uint32_t member, enum side side, uint32_t block);
+
+static inline bool call_member_lends(const struct call *call, uint32_t member) {
+    return call->buffers[member][SIDE_IN].reach == REACH_SHARED ||
+           call->buffers[member][SIDE_OUT].reach == REACH_SHARED;
+}
 
 /* Whether the work on this node costs less than waking another thread for it. */
 bool call_is_light(const struct call *call);

@@ -76,7 +76,7 @@ static bool has_ended(const struct call *call) {
 
 /* The slot passes to a later chunk of this call, or else to a later call. If that has not been
  * posted by all yet, the last member to post it does the waking. */
-static void wake_after_end(const struct chunk *chunk) {
+static void wake_after_end(const struct chunk *chunk, bool drainers_were_woken) {
     const struct call *call = chunk->call;
     const struct venue *venue = call->venue;
     if (call->chunks - chunk->index > venue->board.slot_count) {
@@ -88,7 +88,7 @@ static void wake_after_end(const struct chunk *chunk) {
         return;
     bool has_successor =
         board_first_absent(&venue->board, call->number + 1, 0) == venue->board.members;
-    if (has_successor || has_ended(call))
+    if (has_successor || ((call->lenders > 0 || !drainers_were_woken) && has_ended(call)))
         venue_ring_all(venue);
     if (has_successor && atomic_load(&venue->board.head->delegated_end) > call->number + 1)
         venue_summon(venue, venue_lane_of(venue, 0));
@@ -111,7 +111,7 @@ void stage_advance(const struct chunk *chunk, uint32_t gained) {
     else if (stage == stage_exchange(call))
         venue_summon(call->venue, venue_lane_of(call->venue, chunk->index));
     else if (stage >= stage_end(call))
-        wake_after_end(chunk);
+        wake_after_end(chunk, call->private_count[SIDE_OUT] > 0 && before > stage_exchange(call));
     else if (before <= stage_exchange(call))
         wake_drainers(call);
 }

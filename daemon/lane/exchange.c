@@ -153,7 +153,11 @@ static void apply(struct task *task, const struct extents *source) {
 
 static struct extents *locate_target(const struct task *task) {
     struct extents *target = spare(task->part->exchange, 1);
-    binding_write(&task->part->binding, step_of(task)->to, target);
+    const struct step *step = step_of(task);
+    binding_write(&task->part->binding, step->to, target);
+    /* No later step reads it, and a bound output needs no conversion. */
+    target->streamed = task->part->binding.bound[SIDE_OUT] && step->to.space == SPACE_WORK &&
+                       step->dependent_count == 0 && call_of(task->part->exchange)->streams;
     return target;
 }
 

@@ -38,7 +38,8 @@ static size_t next_stretch(struct cursor *cursors, size_t count, struct operand 
     }
     for (struct cursor *cursor = cursors; cursor < cursors + count; cursor++) {
         struct extent extent = cursor->extents->list[cursor->index];
-        stretches[cursor - cursors] = (struct operand){extent.data + cursor->offset, FORM_PARTIAL};
+        enum form form = cursor->extents->streamed ? FORM_STREAMED : FORM_PARTIAL;
+        stretches[cursor - cursors] = (struct operand){extent.data + cursor->offset, form};
         cursor->offset += bytes;
         if (cursor->offset == extent.bytes)
             *cursor = (struct cursor){cursor->extents, cursor->index + 1, 0};
@@ -51,7 +52,7 @@ void extents_copy(const struct extents *to, const struct extents *from) {
     struct operand at[ARRAY_LEN(cursors)];
     for (size_t bytes; (bytes = next_stretch(cursors, ARRAY_LEN(cursors), at));)
         if (at[0].data != at[1].data)
-            copy_cached(at[0].data, at[1].data, bytes);
+            copy_bulk(at[0], at[1].data, bytes);
 }
 
 void extents_reduce(const struct reducer *reducer, const struct extents *to,

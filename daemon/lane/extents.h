@@ -9,11 +9,13 @@ struct extents {
     size_t count;
     size_t capacity;
     size_t bytes;
+    bool streamed;       /* As a target, it is written past the cache. */
     uint64_t sizes_hash; /* See struct header. */
 };
 
 static inline void extents_clear(struct extents *extents) {
     extents->count = extents->bytes = extents->sizes_hash = 0;
+    extents->streamed = false;
 }
 
 void extents_add(struct extents *extents, struct extent extent);
