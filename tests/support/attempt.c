@@ -258,6 +258,11 @@ static void check_guards(const struct attempt *attempt, enum side side) {
              attempt->rank, side == SIDE_IN ? "input" : "output", (ssize_t)at - GUARD_BYTES);
 }
 
+void attempt_check_untouched(const struct attempt *attempt) {
+    check_guards(attempt, SIDE_IN);
+    check_guards(attempt, SIDE_OUT);
+}
+
 void attempt_check(struct attempt *attempt) {
     if (!attempt->trial.inexact || attempt->trial.ranks <= 2)
         assert_true(side_is_right(attempt, SIDE_OUT, stderr));
@@ -266,6 +271,5 @@ void attempt_check(struct attempt *attempt) {
     for (enum side side = 0; side < SIDES; side++)
         for (int index = 0; index < block_count(attempt, side); index++)
             memset(attempt->blocks[side][index], GUARD, block_at(attempt, side, index).bytes);
-    check_guards(attempt, SIDE_IN);
-    check_guards(attempt, SIDE_OUT);
+    attempt_check_untouched(attempt);
 }

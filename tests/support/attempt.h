@@ -40,3 +40,6 @@ uint64_t attempt_digest(const struct attempt *attempt);
 
 /* Checks every byte of the buffers, and wipes them for the next round. */
 void attempt_check(struct attempt *attempt);
+
+/* Checks that nothing has written to the buffers since they were made or wiped. */
+void attempt_check_untouched(const struct attempt *attempt);

@@ -45,8 +45,13 @@ static struct rank describe_rank(struct ranks *ranks, int index) {
                                .root = nodes[options->placement[0] - '0'].address,
                                .socket = nodes[node].socket.text,
                                .algorithm = options->algorithm};
-    return (struct rank){index, ranks->size,      node,           identity,
-                         NULL,  options->context, ranks->cluster, ranks};
+    return (struct rank){.rank = index,
+                         .size = ranks->size,
+                         .node = node,
+                         .identity = identity,
+                         .context = options->context,
+                         .cluster = ranks->cluster,
+                         .ranks = ranks};
 }
 
 static _Noreturn void run_rank(struct rank rank) {
@@ -115,9 +120,7 @@ static bool await_ranks(struct ranks *ranks) {
 }
 
 static void explain_and_kill(const struct ranks *ranks) {
-    const struct ranks_options *options = &ranks->options;
-    fprintf(stderr, "Placement %s, algorithm \"%s\":\n", options->placement,
-            options->algorithm ? options->algorithm : "");
+    fprintf(stderr, "With the placement %s:\n", ranks->options.placement);
     for (int rank = 0; rank < ranks->size; rank++) {
         const struct member *member = &ranks->members[rank];
         fprintf(stderr, "  rank %d %s: %s\n", rank, member->ended ? "ended at" : "is at",
@@ -155,11 +158,23 @@ pid_t ranks_pid(const struct ranks *ranks, int rank) {
     return ranks->members[rank].pid;
 }
 
+void rank_rejoin(struct rank *rank, const char *algorithm) {
+    rank_note(rank, "joining again");
+    if (rank->world)
+        assert_ok(colld_leave(rank->world));
+    snprintf(rank->job, sizeof rank->job, "%s.%u", rank->ranks->job, ++rank->rejoins);
+    rank->identity.job = rank->job;
+    rank->identity.algorithm = algorithm;
+    assert_ok(colld_join(&rank->identity, &rank->world));
+}
+
 void rank_note(const struct rank *rank, const char *format, ...) {
     struct member *member = &rank->ranks->members[rank->rank];
+    const char *algorithm = rank->identity.algorithm;
+    int used = algorithm ? snprintf(member->note, sizeof member->note, "[%.128s] ", algorithm) : 0;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(member->note, sizeof member->note, format, arguments);
+    vsnprintf(member->note + used, sizeof member->note - used, format, arguments);
     va_end(arguments);
     rank->ranks->last_news_ns = now_ns();
 }

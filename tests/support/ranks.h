@@ -19,6 +19,8 @@ struct rank {
     const void *context;
     const struct cluster *cluster;
     struct ranks *ranks;
+    unsigned rejoins;
+    char job[48];
 };
 
 typedef void rank_fn(struct rank *rank);
@@ -51,6 +53,9 @@ int placement_nodes(const char *placement);
 
 /* Ranks may ask too. */
 pid_t ranks_pid(const struct ranks *ranks, int rank);
+
+/* Leaves the job, and joins a new one of the same ranks. That is far cheaper than new processes. */
+void rank_rejoin(struct rank *rank, const char *algorithm);
 
 /* Says what the rank is doing, which is shown if the job fails or hangs. */
 void rank_note(const struct rank *rank, const char *format, ...) PRINTF_LIKE(2, 3);
