@@ -1,0 +1,15 @@
+[cc_test(
+    name = name,
+    size = "medium",
+    srcs = [
+        name + ".c",
+        "everywhere.h",
+    ],
+    deps = ["//tests/support:trials"] + deps,
+) for name, deps in {
+    "arguments_test": ["//tests/support:arithmetic"],
+    "completion_test": [],
+    "groups_test": ["//tests/faults/kit"],
+    "many_test": [],
+    "memory_test": ["//tests/faults/kit"],
+}.items()]
