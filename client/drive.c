@@ -53,16 +53,24 @@ static uint64_t run_idle_hook(struct job *job, uint64_t due_ns) {
     return now + IDLE_HOOK_NS;
 }
 
-/* Ranks that yield pass the core among themselves, and the daemon, which the scheduler accounts in
- * another group, may never get it. So while a call crosses nodes only one rank stays awake. */
+static bool shares_core_with_lane(const struct job *job) {
+    int16_t cpu = hall_own_cpu();
+    for (uint32_t lane = 0; lane < job->lane_count; lane++)
+        if (hall_cpu(&job->premises.hall->lane_cpus[lane]) == cpu)
+            return true;
+    return false;
+}
+
+/* Yielding does not give a lane the core. The scheduler accounts the daemon in another group, and
+ * lets ranks that yield go on until they have had as much time as it has. */
 static enum temper choose_temper(const struct job *job) {
-    if (!hall_is_crowded(job->premises.hall))
-        return TEMPER_SPIN;
+    bool crowded = hall_is_crowded(job->premises.hall);
     const struct group *group = LIST_FIRST(&job->busy);
     const struct colld_request *request = group ? STAILQ_FIRST(&group->running) : NULL;
-    if (!request || recipe_is_local(&request->order.recipe))
-        return TEMPER_YIELD;
-    return request->came_last ? TEMPER_YIELD_ONCE : TEMPER_SLEEP;
+    if (request && !recipe_is_local(&request->order.recipe) &&
+        (crowded || shares_core_with_lane(job)))
+        return TEMPER_SLEEP;
+    return crowded ? TEMPER_YIELD : TEMPER_SPIN;
 }
 
 static bool pause_unlocked(struct job *job, struct patience *patience) {

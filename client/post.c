@@ -154,6 +154,8 @@ bool post_next(struct group *group) {
         board_first_absent(&venue->board, request->number, 0) == venue->board.members;
     if (atomic_load(&venue->board.head->stalled) > 0)
         venue_ring_all(venue);
+    if (hall_is_crowded(group->job->premises.hall))
+        hall_note_cpu(&group->job->premises.hall->rank_cpus[group->job->local_rank]);
     if (me == 0)
         count_call(group, &request->order.recipe);
     group->unposted = STAILQ_NEXT(request, in_group);

@@ -11,7 +11,7 @@
 
 #define DAEMON_CHECK_NS (250 * NS_PER_MS)
 
-enum { EXPRESS_SPINS = 64 };
+enum { EXPRESS_SPINS = 64, CROWDED_SPINS = 400 };
 
 void progress_submit(struct colld_request *request) {
     struct group *group = request->group;
@@ -176,11 +176,27 @@ static enum outcome progress_group(struct group *group, enum effort effort) {
     return moved ? OUTCOME_WORKED : outcome;
 }
 
+static bool absentee_needs_this_core(const struct group *group, uint64_t number) {
+    const struct venue *venue = &group->actor.venue;
+    const struct hall *hall = group->job->premises.hall;
+    int16_t cpu = hall_own_cpu();
+    for (uint32_t member = 0;
+         (member = board_first_absent(&venue->board, number, member)) < venue->board.members;
+         member++)
+        if (hall_cpu(&hall->rank_cpus[venue_seat(venue, member)->local_rank]) == cpu)
+            return true;
+    return false;
+}
+
+/* On a crowded node, the last of a core's ranks to arrive does better to wait for the other cores,
+ * whose ranks are taking their turns, than to wake its own for nothing. */
 static bool all_arrive_soon(const struct group *group, uint64_t number) {
     const struct board *board = &group->actor.venue.board;
-    if (hall_is_crowded(group->job->premises.hall))
+    bool crowded = hall_is_crowded(group->job->premises.hall);
+    if (crowded && absentee_needs_this_core(group, number))
         return false;
-    for (uint32_t spin = 0, arrived = 0; spin < EXPRESS_SPINS; spin++) {
+    uint32_t arrived = 0;
+    for (uint32_t spins = crowded ? CROWDED_SPINS : EXPRESS_SPINS; spins > 0; spins--) {
         arrived = board_first_absent(board, number, arrived);
         if (arrived == board->members)
             return true;

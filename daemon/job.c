@@ -114,18 +114,18 @@ static void enlist_clients(struct job *job, uint32_t node, const struct map_rank
     }
 }
 
-/* The ranks, and a lane if the job needs one, may outnumber the cores that they can run on. */
+/* A job on one node seldom needs a lane, so there the daemon's cores do not count. */
 static void count_cores(const struct job *job) {
     struct job_share *share = job->share;
     struct cores *cores = cores_create();
-    bool needs_lane = share->node_count > 1;
     for (uint32_t i = 0; i < share->local_ranks; i++)
         if (job->clients[i])
             cores_add_process(cores, job->clients[i]->pid);
-    if (needs_lane)
+    if (share->node_count > 1)
         cores_add_process(cores, 0);
     uint32_t count = cores_count_and_destroy(cores);
-    share->hall->crowded = share->crowded = share->local_ranks + needs_lane > count;
+    share->crowded = share->local_ranks >= count;
+    share->hall->crowded = share->local_ranks > count;
     share->hall->single_core = count == 1;
 }
 

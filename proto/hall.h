@@ -9,6 +9,7 @@
 #include "proto/base.h"
 #include "proto/limits.h"
 
+#include <sched.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 
@@ -17,9 +18,13 @@ struct hall {
     alignas(2 * CACHE_LINE) _Atomic uint32_t bell;
     _Atomic uint32_t sleepers;
 
-    /* Whether the job has more threads that want to run than cores, and whether it has only one. */
+    /* Whether the job's ranks outnumber their cores, and whether they and the daemon have one. */
     alignas(2 * CACHE_LINE) _Atomic uint8_t crowded;
     _Atomic uint8_t single_core;
+
+    /* Where each lane and each rank last ran: a hint of whose core a waiter is taking. */
+    _Atomic int16_t lane_cpus[MAX_LANES];
+    _Atomic int16_t rank_cpus[MAX_LOCAL_RANKS];
 
     /* A bit for each group that a lane is polling, or has been summoned to. */
     alignas(2 * CACHE_LINE) _Atomic uint64_t watched[MAX_LANES][MAX_GROUPS / 64];
@@ -42,6 +47,22 @@ static inline uint32_t sleepers_of_rank(uint32_t local_rank) {
 
 static inline bool hall_is_crowded(const struct hall *hall) {
     return atomic_load_explicit(&hall->crowded, memory_order_relaxed);
+}
+
+static inline int16_t hall_cpu(const _Atomic int16_t *hint) {
+    return atomic_load_explicit(hint, memory_order_relaxed);
+}
+
+/* Counts from 1, so that 0 is no hint. */
+static inline int16_t hall_own_cpu(void) {
+    return (int16_t)(sched_getcpu() + 1);
+}
+
+/* Writes only a change, since everybody reads the line. */
+static inline void hall_note_cpu(_Atomic int16_t *hint) {
+    int16_t cpu = hall_own_cpu();
+    if (hall_cpu(hint) != cpu)
+        atomic_store_explicit(hint, cpu, memory_order_relaxed);
 }
 
 static inline uint32_t hall_rings(struct hall *hall) {

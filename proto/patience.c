@@ -23,9 +23,8 @@ bool patience_pause(struct patience *patience, enum temper temper) {
         cpu_relax();
         return true;
     }
-    static const uint32_t yields[] = {
-        [TEMPER_YIELD] = FEW_YIELDS, [TEMPER_YIELD_ONCE] = 1, [TEMPER_SLEEP] = 0};
-    if (temper >= TEMPER_YIELD ? round >= yields[temper] : !has_time_left(patience))
+    if (temper == TEMPER_SLEEP ||
+        (temper == TEMPER_YIELD ? round >= FEW_YIELDS : !has_time_left(patience)))
         return false;
     sched_yield();
     return true;

@@ -20,7 +20,7 @@ struct job_share {
     int heap_fd;
     uint32_t lane_count;
     int lane_fds[MAX_LANES];
-    _Atomic bool crowded; /* The daemon's own copy of the hall's. */
+    _Atomic bool crowded; /* The ranks leave a lane no core of its own. */
 };
 
 struct group_share {
