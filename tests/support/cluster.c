@@ -57,6 +57,16 @@ static _Noreturn void exec_daemon(const struct cluster_options *options, const c
     _exit(EXIT_FAILURE);
 }
 
+void node_enter_as_daemon(const struct cluster *cluster, int node, const char *log_path) {
+    node_enter(cluster, node);
+    if (geteuid() != cluster->folder.owner)
+        process_become(cluster->folder.owner);
+    int log = open(log_path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    dup2(log, STDOUT_FILENO);
+    dup2(log, STDERR_FILENO);
+    assert_int_equal(chdir(cluster->folder.path.text), 0);
+}
+
 static void launch(struct cluster *cluster, int index) {
     const struct cluster_options *options = &cluster->options;
     struct node *node = &cluster->nodes[index];
@@ -71,13 +81,7 @@ static void launch(struct cluster *cluster, int index) {
     node->pid = process_fork();
     if (node->pid > 0)
         return;
-    node_enter(cluster, index);
-    if (geteuid() != cluster->folder.owner)
-        process_become(cluster->folder.owner);
-    int log = open(node->log.text, O_WRONLY | O_APPEND | O_CLOEXEC);
-    dup2(log, STDOUT_FILENO);
-    dup2(log, STDERR_FILENO);
-    assert_int_equal(chdir(cluster->folder.path.text), 0);
+    node_enter_as_daemon(cluster, index, node->log.text);
     exec_daemon(options, node->socket.text);
 }
 

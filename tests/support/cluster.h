@@ -55,6 +55,9 @@ int node_stop(struct cluster *cluster, int node, int signal);
 /* Moves a child process to the node's host, if it has one of its own. */
 void node_enter(const struct cluster *cluster, int node);
 
+/* Also gives it the daemon's user, and its folder, which holds "colld" and "key". */
+void node_enter_as_daemon(const struct cluster *cluster, int node, const char *log_path);
+
 /* What `colldctl status --json` would show the calling process. The caller releases it. */
 json_t *node_status(const struct cluster *cluster, int node);
 
