@@ -20,7 +20,7 @@ static void detach(struct job *job) {
         heap_view_fini(&premises->heaps[i]);
     free(premises->heaps);
     if (premises->hall)
-        munmap(premises->hall, sizeof *premises->hall);
+        munmap(premises->hall, job->hall_bytes);
     if (job->heap)
         heap_release(job->heap);
     for (uint32_t lane = 0; lane < job->lane_count; lane++)
@@ -49,7 +49,8 @@ static colld_status settle_in(struct job *job, struct attach_files *files, uint3
         return last_error()->status;
     job->local_rank = job->world->actor.hands.member;
     job->local_ranks = job->world->actor.venue.board.members;
-    premises->hall = memfd_map(files->fds[FILE_HALL], 0, sizeof *premises->hall, true);
+    job->hall_bytes = hall_bytes(job->world->size, job->local_ranks);
+    premises->hall = memfd_map(files->fds[FILE_HALL], 0, job->hall_bytes, true);
     premises->heaps = calloc(job->local_ranks, sizeof *premises->heaps);
     job->heap = heap_create(premises->heap_fd, job->local_rank);
     if (premises->hall && premises->heaps && job->heap)
@@ -92,7 +93,7 @@ colld_status colld_join(const colld_identity *identity, colld_group **world) {
 
     struct attach_files files;
     int socket = attach_connect(identity ? identity->socket : NULL, &result);
-    if (socket < 0 || attach_call(socket, &request, -1, &result, &files) != COLLD_OK) {
+    if (socket < 0 || attach_call(socket, &request, &result, &files) != COLLD_OK) {
         if (socket >= 0)
             close(socket);
         return FAIL(result.status, "rank %u cannot join job \"%s\": %s", request.join.rank,
@@ -124,7 +125,7 @@ colld_status colld_leave(colld_group *world) {
     }
     struct attach_request request = {.kind = ATTACH_LEAVE};
     struct error ignored; /* A daemon that has gone holds nothing. */
-    attach_call(job->socket, &request, -1, &ignored, NULL);
+    attach_call(job->socket, &request, &ignored, NULL);
     detach(job);
     group_release_and_unlock(job->world);
     return COLLD_OK;
@@ -137,7 +138,7 @@ colld_status colld_daemon_address(const char *socket, char address[COLLD_ADDRESS
     struct error result;
     int fd = attach_connect(socket, &result);
     if (fd >= 0) {
-        attach_call(fd, &request, -1, &result, NULL);
+        attach_call(fd, &request, &result, NULL);
         close(fd);
     }
     if (result.status != COLLD_OK)

@@ -50,7 +50,7 @@ static void fail_group(struct group *group, uint64_t operation, const struct err
                                      .operation = operation,
                                      .failure = *why};
     struct error ignored; /* Without a daemon, the others fail by themselves. */
-    attach_call(group->job->socket, &request, -1, &ignored, NULL);
+    attach_call(group->job->socket, &request, &ignored, NULL);
 }
 
 void progress_fail_job(struct job *job, const struct error *why) {

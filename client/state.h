@@ -79,6 +79,7 @@ struct job {
     uint32_t local_ranks;
     uint32_t lane_count;
     struct premises premises;
+    size_t hall_bytes;
     struct heap *heap;
     struct group *world;
     LIST_HEAD(, group) groups;

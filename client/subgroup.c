@@ -2,13 +2,10 @@
  * node's daemon is asked, and no other rank is waited for. */
 #include "client/group.h"
 #include "client/last_error.h"
-#include "proto/memfd.h"
 
-#include <errno.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 struct member_list {
     uint32_t *world_ranks;
@@ -37,30 +34,36 @@ static uint64_t list_hash(const struct member_list *list) {
 static void tell_closed(struct job *job, uint64_t id) {
     struct attach_request request = {.kind = ATTACH_GROUP_CLOSE, .group = id};
     struct error ignored; /* A daemon that has gone holds nothing. */
-    attach_call(job->socket, &request, -1, &ignored, NULL);
+    attach_call(job->socket, &request, &ignored, NULL);
+}
+
+/* The other ranks may have made the group, and must not wait in it for this one. */
+static colld_status give_up_group(struct job *job, uint64_t id, const struct error *cause) {
+    struct attach_request request = {.kind = ATTACH_GROUP_FAIL, .group = id};
+    struct error ignored;
+    FAIL(cause->status, "rank %u on %s cannot make a group: %s", job->world->rank,
+         group_charter(job->world)->head->host, cause->text);
+    request.failure = *last_error();
+    attach_call(job->socket, &request, &ignored, NULL);
+    tell_closed(job, id);
+    return request.failure.status;
 }
 
 static colld_status open_group(struct job *job, uint64_t id, const struct member_list *list,
                                colld_group **handle) {
-    int file = memfd_from_bytes("colld-ranks", list->world_ranks, list->count * sizeof(uint32_t));
-    if (file < 0)
-        return FAIL(COLLD_ERR_RESOURCE, "cannot make a group (%s)", strerror(errno));
-    struct attach_request request = {.kind = ATTACH_GROUP_OPEN, .group = id};
+    memcpy(hall_rank_list(job->premises.hall, job->world->size, job->local_rank), list->world_ranks,
+           list->count * sizeof *list->world_ranks);
+    struct attach_request request = {
+        .kind = ATTACH_GROUP_OPEN, .group = id, .rank_count = list->count};
     struct attach_files files;
     struct error result;
-    attach_call(job->socket, &request, file, &result, &files);
-    close(file);
-    if (result.status != COLLD_OK) {
-        tell_closed(job, id);
-        return FAIL(result.status, "cannot make a group: %s", result.text);
-    }
+    if (attach_call(job->socket, &request, &result, &files) != COLLD_OK)
+        return give_up_group(job, id, &result);
 
     struct group *group = group_create(job, &files, list->own_index);
     attach_files_close(&files);
-    if (!group) {
-        tell_closed(job, id);
-        return last_error()->status;
-    }
+    if (!group)
+        return give_up_group(job, id, last_error());
     *handle = &group->handle;
     return COLLD_OK;
 }

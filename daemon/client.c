@@ -8,10 +8,8 @@
 #include "daemon/status.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -111,23 +109,21 @@ static void begin_join(struct client *client, const struct attach_join *join) {
     tell_root(client, CONTROL_JOIN);
 }
 
-/* Only a memfd has seals, and only reading a memfd is sure not to block. */
-static uint32_t *read_ranks(const struct attach_files *files, uint32_t most, uint32_t *count) {
-    struct stat file;
-    if (files->count != 1 || fcntl(files->fds[0], F_GET_SEALS) < 0 || fstat(files->fds[0], &file) ||
-        file.st_size < (off_t)sizeof(uint32_t) || (size_t)file.st_size > most * sizeof(uint32_t))
+/* A copy, since the rank can change the list. NULL if no group has that many ranks. */
+static uint32_t *read_ranks(const struct client *client, uint64_t count) {
+    const struct job *job = client->job;
+    if (count == 0 || count > job->join.size)
         return NULL;
-    *count = (uint32_t)((size_t)file.st_size / sizeof(uint32_t));
-    uint32_t *ranks = must_allocate(*count, sizeof *ranks);
-    if (pread(files->fds[0], ranks, *count * sizeof *ranks, 0) == (ssize_t)(*count * sizeof *ranks))
-        return ranks;
-    free(ranks);
-    return NULL;
+    uint32_t local_rank = job->seats[client->join.rank].local_rank;
+    const volatile uint32_t *list = hall_rank_list(job->share->hall, job->join.size, local_rank);
+    uint32_t *ranks = must_allocate(count, sizeof *ranks);
+    for (uint32_t i = 0; i < count; i++)
+        ranks[i] = list[i];
+    return ranks;
 }
 
-static void open_group(struct client *client, uint64_t id, const struct attach_files *received) {
-    uint32_t count = 0;
-    uint32_t *ranks = read_ranks(received, client->join.size, &count);
+static void open_group(struct client *client, uint64_t id, uint64_t count) {
+    uint32_t *ranks = read_ranks(client, count);
     struct error why;
     struct group *group = group_enter(client->job, id, ranks, count, client->join.rank, &why);
     free(ranks);
@@ -145,12 +141,11 @@ static void leave(struct client *client) {
     client->state = CLIENT_ATTACHED;
 }
 
-static bool serve_rank(struct client *client, struct attach_request *request,
-                       const struct attach_files *files) {
+static bool serve_rank(struct client *client, struct attach_request *request) {
     struct group *group = index_find(&client->job->groups_by_id, request->group);
     switch (request->kind) {
     case ATTACH_GROUP_OPEN:
-        open_group(client, request->group, files);
+        open_group(client, request->group, request->rank_count);
         return true;
     case ATTACH_GROUP_CLOSE:
         if (group)
@@ -172,10 +167,9 @@ static bool serve_rank(struct client *client, struct attach_request *request,
 }
 
 /* Returns false if the request is out of turn. */
-static bool serve(struct client *client, struct attach_request *request,
-                  const struct attach_files *files) {
+static bool serve(struct client *client, struct attach_request *request) {
     if (client->state == CLIENT_RUNNING)
-        return serve_rank(client, request, files);
+        return serve_rank(client, request);
     if (client->state != CLIENT_ATTACHED)
         return false;
     if (request->kind == ATTACH_ADDRESS)
@@ -197,10 +191,8 @@ static void on_request(evutil_socket_t fd, short what, void *argument) {
     ssize_t got = attach_receive(fd, &request, sizeof request, &files);
     if (got < 0 && errno == EAGAIN)
         return;
-    bool served = got == sizeof request && request.version == PROTOCOL_VERSION &&
-                  serve(client, &request, &files);
     attach_files_close(&files);
-    if (served)
+    if (got == sizeof request && request.version == PROTOCOL_VERSION && serve(client, &request))
         return;
     if (got > 0) {
         /* The reply's own version tells a client of another version what is wrong. */

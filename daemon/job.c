@@ -137,7 +137,8 @@ static colld_status prepare(struct job *job, const struct control_map *map,
     job->table = table_parse("the root's table", table, map->table_bytes, why);
     if (!job->table)
         return why->status;
-    job->share = job_share_create(map->node_count, job->ranks_left, service.card.lane_count);
+    job->share =
+        job_share_create(map->join.size, map->node_count, job->ranks_left, service.card.lane_count);
     if (!job->share)
         return error_set(why, COLLD_ERR_RESOURCE, "the daemon on %s cannot make shared memory (%s)",
                          service.card.node.host, strerror(errno));

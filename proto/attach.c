@@ -116,13 +116,12 @@ static colld_status read_reply(int socket, struct error *result, struct attach_f
     return result->status;
 }
 
-colld_status attach_call(int socket, struct attach_request *request, int file, struct error *result,
+colld_status attach_call(int socket, struct attach_request *request, struct error *result,
                          struct attach_files *files) {
-    struct attach_files sent = {.count = file >= 0, .fds = {file}};
     struct attach_files received = {0};
     request->version = PROTOCOL_VERSION;
     /* A daemon that has closed the socket may have left its reason there. */
-    if (attach_send(socket, request, sizeof *request, &sent) < 0 && errno != EPIPE &&
+    if (attach_send(socket, request, sizeof *request, NULL) < 0 && errno != EPIPE &&
         errno != ECONNRESET)
         return error_set(result, COLLD_ERR_RESOURCE, "cannot write to this node's daemon (%s)",
                          strerror(errno));

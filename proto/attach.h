@@ -1,5 +1,5 @@
 /* The messages between a process and its node's daemon, over a SOCK_SEQPACKET Unix socket. Each
- * request gets one reply. What is too large for a message travels as a memfd. */
+ * request gets one reply. Only replies bring descriptors. */
 #pragma once
 
 #include "proto/error.h"
@@ -8,7 +8,7 @@ enum attach_kind {
     ATTACH_ADDRESS = 1, /* The reply's text is the daemon's "address:port", or empty. */
     ATTACH_STATUS,      /* The reply brings a file of JSON. */
     ATTACH_JOIN,        /* The reply brings the world's charter and board, then the job's files. */
-    ATTACH_GROUP_OPEN,  /* Brings a file of world ranks. The reply brings a charter and a board. */
+    ATTACH_GROUP_OPEN,  /* Its ranks are in the hall. The reply brings a charter and a board. */
     ATTACH_GROUP_CLOSE,
     ATTACH_LEAVE,
     ATTACH_GROUP_FAIL, /* This rank has found a mismatch, which the others must hear of. */
@@ -39,6 +39,7 @@ struct attach_request {
     uint64_t operation; /* For ATTACH_GROUP_FAIL, the first that fails. */
     union {
         struct attach_join join;
+        uint64_t rank_count; /* For ATTACH_GROUP_OPEN. */
         struct error failure;
     };
 };
@@ -56,9 +57,9 @@ struct attach_files {
 /* `path` NULL means $COLLD_SOCKET or the default. Returns the socket, or -1 with `error` set. */
 int attach_connect(const char *path, struct error *error);
 
-/* Sends `request`, with the descriptor `file` unless that is -1, and waits for the reply. The
- * reply's status and text go to `result`. The caller closes `files`, which may be NULL. */
-colld_status attach_call(int socket, struct attach_request *request, int file, struct error *result,
+/* Sends `request` and waits for the reply, whose status and text go to `result`. The caller closes
+ * `files`, which may be NULL. */
+colld_status attach_call(int socket, struct attach_request *request, struct error *result,
                          struct attach_files *files);
 
 /* One message each way, for the daemon's side too. They return as sendmsg and recvmsg do. */

@@ -28,7 +28,19 @@ struct hall {
 
     /* A bit for each group that a lane is polling, or has been summoned to. */
     alignas(2 * CACHE_LINE) _Atomic uint64_t watched[MAX_LANES][MAX_GROUPS / 64];
+
+    /* Where each rank lists the ranks of a group that it asks for. That takes no descriptor and no
+     * memory, so the other ranks hear of the group even if this one has run out of both. */
+    uint32_t rank_lists[];
 };
+
+static inline size_t hall_bytes(uint32_t size, uint32_t local_ranks) {
+    return sizeof(struct hall) + (size_t)local_ranks * size * sizeof(uint32_t);
+}
+
+static inline uint32_t *hall_rank_list(struct hall *hall, uint32_t size, uint32_t local_rank) {
+    return hall->rank_lists + (size_t)local_rank * size;
+}
 
 /* Sets of sleepers. Ranks that share a bit cost each other only a needless wake-up. */
 #define SLEEPERS_ALL UINT32_MAX

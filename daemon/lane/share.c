@@ -15,7 +15,7 @@ static void close_if_open(int fd) {
 }
 
 static bool make_job_files(struct job_share *job, uint32_t lane_count) {
-    job->hall_fd = memfd_make("colld-hall", sizeof *job->hall);
+    job->hall_fd = memfd_make("colld-hall", job->hall_bytes);
     job->heap_fd = memfd_make("colld-heap", job->local_ranks * HEAP_BYTES);
     if (job->hall_fd < 0 || job->heap_fd < 0)
         return false;
@@ -24,16 +24,18 @@ static bool make_job_files(struct job_share *job, uint32_t lane_count) {
         if (job->lane_fds[job->lane_count] < 0)
             return false;
     }
-    job->hall = memfd_map(job->hall_fd, 0, sizeof *job->hall, true);
+    job->hall = memfd_map(job->hall_fd, 0, job->hall_bytes, true);
     return job->hall != NULL;
 }
 
-struct job_share *job_share_create(uint32_t node_count, uint32_t local_ranks, uint32_t lane_count) {
+struct job_share *job_share_create(uint32_t size, uint32_t node_count, uint32_t local_ranks,
+                                   uint32_t lane_count) {
     struct job_share *job = must_allocate(1, sizeof *job);
     job->references = 1;
     job->node_count = node_count;
     job->nodes = must_allocate(node_count, sizeof *job->nodes);
     job->local_ranks = local_ranks;
+    job->hall_bytes = hall_bytes(size, local_ranks);
     if (make_job_files(job, lane_count))
         return job;
     int cause = errno;
@@ -46,7 +48,7 @@ void job_share_release(struct job_share *job) {
     if (--job->references > 0)
         return;
     if (job->hall)
-        munmap(job->hall, sizeof *job->hall);
+        munmap(job->hall, job->hall_bytes);
     close_if_open(job->hall_fd);
     close_if_open(job->heap_fd);
     for (uint32_t lane = 0; lane < job->lane_count; lane++)

@@ -16,6 +16,7 @@ struct job_share {
     uint32_t local_ranks;
 
     struct hall *hall;
+    size_t hall_bytes;
     int hall_fd;
     int heap_fd;
     uint32_t lane_count;
@@ -31,7 +32,8 @@ struct group_share {
 };
 
 /* They return NULL with errno set. The caller fills in the ids and the nodes. */
-struct job_share *job_share_create(uint32_t node_count, uint32_t local_ranks, uint32_t lane_count);
+struct job_share *job_share_create(uint32_t size, uint32_t node_count, uint32_t local_ranks,
+                                   uint32_t lane_count);
 void job_share_release(struct job_share *job);
 
 /* The caller owns the two files. */

@@ -177,7 +177,7 @@ json_t *node_status(const struct cluster *cluster, int node) {
     struct attach_files files = {0};
     struct attach_request request = {.kind = ATTACH_STATUS};
     int socket = attach_connect(cluster->nodes[node].socket.text, &error);
-    if (socket < 0 || attach_call(socket, &request, -1, &error, &files) != COLLD_OK)
+    if (socket < 0 || attach_call(socket, &request, &error, &files) != COLLD_OK)
         fail_msg("node %d gives no status: %s", node, error.text);
     close(socket);
 

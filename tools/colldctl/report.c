@@ -11,7 +11,7 @@ json_t *report_fetch(const char *socket, struct error *error) {
         return NULL;
     struct attach_request request = {.kind = ATTACH_STATUS};
     struct attach_files files;
-    colld_status status = attach_call(connection, &request, -1, error, &files);
+    colld_status status = attach_call(connection, &request, error, &files);
     close(connection);
     if (status != COLLD_OK)
         return NULL;

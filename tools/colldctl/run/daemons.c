@@ -23,7 +23,7 @@ colld_status daemons_ask_address(const struct daemons *daemons, int node, struct
     int connection = attach_connect(daemons_socket(daemons, node), reply);
     if (connection < 0)
         return reply->status;
-    attach_call(connection, &(struct attach_request){.kind = ATTACH_ADDRESS}, -1, reply, NULL);
+    attach_call(connection, &(struct attach_request){.kind = ATTACH_ADDRESS}, reply, NULL);
     close(connection);
     return reply->status;
 }
