@@ -247,6 +247,16 @@ static void fail_groups(struct job *job, const struct error *why) {
         group_fail_everywhere(group, 0, why);
 }
 
+static void lose_node(struct job *job, uint64_t id, const struct error *why) {
+    for (uint32_t node = 0; node < job->share->node_count; node++) {
+        if (job->share->nodes[node].id != id)
+            continue;
+        struct group *group;
+        LIST_FOREACH (group, &job->groups, in_job)
+            group_lose_node(group, node, why);
+    }
+}
+
 void jobs_link_broken(struct link *link, const struct error *why) {
     for (struct job *job = LIST_FIRST(&jobs), *next; job; job = next) {
         next = LIST_NEXT(job, among_all);
@@ -255,6 +265,7 @@ void jobs_link_broken(struct link *link, const struct error *why) {
         struct error named;
         error_set(&named, why->status, "the job's root is gone: %s", why->text);
         job->root = NULL;
+        lose_node(job, link_peer(link)->id, why); /* First, because it can name a rank. */
         fail_groups(job, &named);
         if (!job->started)
             refuse_all(job, job->share->node, &named);
@@ -263,15 +274,8 @@ void jobs_link_broken(struct link *link, const struct error *why) {
 
 void jobs_lose_node(uint64_t id, const struct error *why) {
     struct job *job;
-    LIST_FOREACH (job, &jobs, among_all) {
-        for (uint32_t node = 0; node < job->share->node_count; node++) {
-            if (job->share->nodes[node].id != id)
-                continue;
-            struct group *group;
-            LIST_FOREACH (group, &job->groups, in_job)
-                group_lose_node(group, node, why);
-        }
-    }
+    LIST_FOREACH (job, &jobs, among_all)
+        lose_node(job, id, why);
 }
 
 void jobs_fail_all(const struct error *why) {

@@ -117,10 +117,12 @@ void muster_join(struct link *link, const struct control_join *message) {
     struct recruit recruit = {link, message->client};
     struct muster *muster = find(message);
     struct error why;
-    if (roster_has_rank(message->uid, join->job, join->rank)) {
+    const char *running_on = roster_host_of_rank(message->uid, join->job, join->rank);
+    if (running_on) {
         error_set(&why, COLLD_ERR_REFUSED,
-                  "rank %u joined twice: the job is already running; each job needs its own name",
-                  join->rank);
+                  "rank %u joined twice: it is already running on %s, and came again on %s; each "
+                  "job needs its own name",
+                  join->rank, running_on, link_peer(link)->host);
         refuse(recruit, &why);
         return;
     }

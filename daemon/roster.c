@@ -10,6 +10,7 @@
 
 struct node {
     uint64_t id;
+    char host[HOST_NAME_BYTES];
     struct link *link; /* NULL once it is lost. */
     uint32_t ranks_left;
     bool ready;
@@ -135,7 +136,8 @@ static void place_ranks(struct roster *roster, const struct recruit *recruits) {
         if (node == roster->node_count) {
             roster->nodes =
                 must(reallocarray(roster->nodes, ++roster->node_count, sizeof(struct node)));
-            roster->nodes[node] = (struct node){link_peer(link)->id, link, 0, false};
+            roster->nodes[node] = (struct node){link_peer(link)->id, .link = link};
+            memcpy(roster->nodes[node].host, link_peer(link)->host, HOST_NAME_BYTES);
         }
         roster->nodes[node].ranks_left++;
         roster->ranks[rank] = (struct map_rank){recruits[rank].client, node};
@@ -181,13 +183,17 @@ void roster_create(uint32_t uid, const struct attach_join *join, const struct re
     send_maps(roster);
 }
 
-bool roster_has_rank(uint32_t uid, const char *name, uint32_t rank) {
+static const char *host_of(const struct roster *roster, uint32_t rank) {
+    return roster->nodes[roster->ranks[rank].node].host;
+}
+
+const char *roster_host_of_rank(uint32_t uid, const char *name, uint32_t rank) {
     const struct roster *roster;
     LIST_FOREACH (roster, &rosters, among_all)
         if (roster->uid == uid && strcmp(roster->join.job, name) == 0 && rank < roster->join.size &&
             !roster->gone[rank])
-            return true;
-    return false;
+            return host_of(roster, rank);
+    return NULL;
 }
 
 static void note_ready(struct roster *roster, uint32_t node) {
@@ -220,8 +226,8 @@ static void end_ranks_that_are_gone(const struct roster *roster, struct record *
             continue;
         struct error why;
         error_set(&why, COLLD_ERR_PEER_LOST,
-                  "rank %u of the job was gone before it made this group; check its output",
-                  record->ranks[i]);
+                  "rank %u on %s was gone before it made this group; check its output",
+                  record->ranks[i], host_of(roster, record->ranks[i]));
         record_end_rank(roster, record, record->ranks[i], 0, &why);
     }
 }

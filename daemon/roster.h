@@ -8,8 +8,8 @@
 /* Sends the map to every node. */
 void roster_create(uint32_t uid, const struct attach_join *join, const struct recruit *recruits);
 
-/* Whether a running job of this name still has this rank. */
-bool roster_has_rank(uint32_t uid, const char *name, uint32_t rank);
+/* Where a running job of this name still has this rank, or NULL. */
+const char *roster_host_of_rank(uint32_t uid, const char *name, uint32_t rank);
 
 /* Returns false if the notice is malformed. */
 bool roster_receive(struct link *link, uint32_t kind, const struct control_notice *notice,
