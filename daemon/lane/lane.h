@@ -56,7 +56,8 @@ struct lane_job {
     struct lane *lane;
     struct job_share *share;
     struct premises premises;
-    struct event *summons;
+    struct event *summons;       /* From ranks. */
+    struct event *inner_summons; /* From lanes. */
 
     struct index groups;
     struct lane_group **by_index;

@@ -20,6 +20,14 @@ static void on_summons(evutil_socket_t fd, short what, void *argument) {
     }
 }
 
+/* Edge-triggered and never read: ranks that share the open file could make a read block. */
+static struct event *await_summons(struct lane_job *job, int fd) {
+    struct event *event =
+        must(event_new(job->lane->base, fd, EV_READ | EV_ET | EV_PERSIST, on_summons, job));
+    event_add(event, NULL);
+    return event;
+}
+
 void lane_job_add(struct lane *lane, struct job_share *share) {
     struct lane_job *job = must_allocate(1, sizeof *job);
     job->id = share->id;
@@ -30,21 +38,19 @@ void lane_job_add(struct lane *lane, struct job_share *share) {
     job->premises.hall = share->hall;
     job->premises.heap_fd = share->heap_fd;
     job->premises.heaps = must_allocate(share->local_ranks, sizeof(struct heap_view));
-    memcpy(job->premises.lane_fds, share->lane_fds, sizeof share->lane_fds);
+    memcpy(job->premises.lane_fds, share->inner_fds, sizeof share->inner_fds);
     job->by_index = must_allocate(MAX_GROUPS, sizeof(struct lane_group *));
     job->accounts = must_allocate(share->node_count, sizeof *job->accounts);
     TAILQ_INIT(&job->offered);
     index_add(&lane->jobs, &job->id);
-
-    /* Edge-triggered and never read: ranks share the open file, and could make a read block. */
-    job->summons = must(event_new(lane->base, share->lane_fds[lane->index],
-                                  EV_READ | EV_ET | EV_PERSIST, on_summons, job));
-    event_add(job->summons, NULL);
+    job->summons = await_summons(job, share->lane_fds[lane->index]);
+    job->inner_summons = await_summons(job, share->inner_fds[lane->index]);
 }
 
 void lane_job_remove(struct lane_job *job) {
     index_remove(&job->lane->jobs, &job->id);
     event_free(job->summons);
+    event_free(job->inner_summons);
     stash_clear(&job->stash);
     courier_settle(job);
     lane_job_release(job);

@@ -19,9 +19,11 @@ static bool make_job_files(struct job_share *job, uint32_t lane_count) {
     job->heap_fd = memfd_make("colld-heap", job->local_ranks * HEAP_BYTES);
     if (job->hall_fd < 0 || job->heap_fd < 0)
         return false;
-    for (; job->lane_count < lane_count; job->lane_count++) {
-        job->lane_fds[job->lane_count] = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-        if (job->lane_fds[job->lane_count] < 0)
+    while (job->lane_count < lane_count) {
+        uint32_t lane = job->lane_count++;
+        job->lane_fds[lane] = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+        job->inner_fds[lane] = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+        if (job->lane_fds[lane] < 0 || job->inner_fds[lane] < 0)
             return false;
     }
     job->hall = memfd_map(job->hall_fd, 0, job->hall_bytes, true);
@@ -51,8 +53,10 @@ void job_share_release(struct job_share *job) {
         munmap(job->hall, job->hall_bytes);
     close_if_open(job->hall_fd);
     close_if_open(job->heap_fd);
-    for (uint32_t lane = 0; lane < job->lane_count; lane++)
-        close(job->lane_fds[lane]);
+    for (uint32_t lane = 0; lane < job->lane_count; lane++) {
+        close_if_open(job->lane_fds[lane]);
+        close_if_open(job->inner_fds[lane]);
+    }
     free(job->nodes);
     free(job);
 }

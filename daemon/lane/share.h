@@ -21,6 +21,8 @@ struct job_share {
     int heap_fd;
     uint32_t lane_count;
     int lane_fds[MAX_LANES];
+    /* For lanes to summon each other. A rank could make a write to the ones that it holds block. */
+    int inner_fds[MAX_LANES];
     _Atomic bool crowded; /* The ranks leave a lane no core of its own. */
 };
 
