@@ -19,11 +19,23 @@ static colld_status check_sizes(const struct recipe *recipe, uint32_t ranks, str
     return COLLD_OK;
 }
 
+/* Later code relies on a field being 0 where the collective has no use for it. */
+static bool is_well_formed(const struct signature *signature) {
+    if (signature->collective >= COLLECTIVES)
+        return false;
+    const struct collective_info *info = &collectives[signature->collective];
+    bool has_count = info->family != FAMILY_BARRIER && info->sizes != SIZES_PRIVATE;
+    return (has_count || signature->count == 0) &&
+           (collective_has_root(info) || signature->root == 0) &&
+           (info->reduces || signature->op == 0) &&
+           signature->ordered <= (signature->op == OP_USER);
+}
+
 colld_status recipe_init(struct recipe *recipe, const struct signature *signature,
                          const struct charter *charter, struct error *error) {
     uint32_t ranks = charter->head->size;
-    if (signature->collective >= COLLECTIVES || signature->ordered > 1)
-        return error_set(error, COLLD_ERR_INVALID, "the collective is unknown");
+    if (!is_well_formed(signature))
+        return error_set(error, COLLD_ERR_INVALID, "the call is malformed");
     if (signature->root >= ranks)
         return error_set(error, COLLD_ERR_INVALID, "root %d is not one of the ranks 0 to %u",
                          (int)signature->root, ranks - 1);
@@ -132,6 +144,16 @@ static bool find_buffer(struct call *call, uint32_t member, enum side side) {
     return true;
 }
 
+static colld_status error_unmapped(struct error *error, const struct charter *charter, uint32_t me,
+                                   uint32_t owner) {
+    error_set(error, COLLD_ERR_RESOURCE,
+              "on %s cannot map a shared buffer of rank %u; check ulimit -v", charter->head->host,
+              charter->member_ranks[owner]);
+    if (me == NOBODY)
+        return error_set(error, error->status, "the daemon %s", error->text);
+    return error_set(error, error->status, "rank %u %s", charter->member_ranks[me], error->text);
+}
+
 static colld_status find_buffers(struct call *call, uint32_t me, uint8_t *const own[SIDES],
                                  struct error *error) {
     call->private_count[SIDE_IN] = call->private_count[SIDE_OUT] = 0;
@@ -139,9 +161,7 @@ static colld_status find_buffers(struct call *call, uint32_t me, uint8_t *const 
         bool needs_output = !call->direct || member == me;
         if (!find_buffer(call, member, SIDE_IN) ||
             (needs_output && !find_buffer(call, member, SIDE_OUT)))
-            return error_set(error, COLLD_ERR_RESOURCE,
-                             "cannot map a shared buffer of rank %u; check ulimit -v",
-                             call->venue->charter.member_ranks[member]);
+            return error_unmapped(error, &call->venue->charter, me, member);
     }
     for (enum side side = 0; me != NOBODY && side < SIDES; side++)
         if (call->buffers[me][side].reach != REACH_STAGED)
