@@ -82,6 +82,11 @@ static colld_status start_job(int socket, struct attach_files *files,
     return status;
 }
 
+static colld_status fail_to_join(const struct attach_join *join, const struct error *cause) {
+    return FAIL(cause->status, "rank %u cannot join job \"%s\": %s", join->rank, join->job,
+                cause->text);
+}
+
 colld_status colld_join(const colld_identity *identity, colld_group **world) {
     if (!world)
         return fail_null(__func__, "world");
@@ -96,12 +101,11 @@ colld_status colld_join(const colld_identity *identity, colld_group **world) {
     if (socket < 0 || attach_call(socket, &request, &result, &files) != COLLD_OK) {
         if (socket >= 0)
             close(socket);
-        return FAIL(result.status, "rank %u cannot join job \"%s\": %s", request.join.rank,
-                    request.join.job, result.text);
+        return fail_to_join(&request.join, &result);
     }
     colld_status status = start_job(socket, &files, &request.join, world);
     attach_files_close(&files);
-    return status;
+    return status == COLLD_OK ? COLLD_OK : fail_to_join(&request.join, last_error());
 }
 
 static bool is_idle(const void *job) {

@@ -235,6 +235,14 @@ void client_accept(int fd, struct endpoint unused) {
     LIST_INSERT_HEAD(&clients, client, among_all);
 }
 
+void client_apologize(int fd) {
+    struct attach_reply reply = {.version = PROTOCOL_VERSION};
+    error_set(&reply.result, COLLD_ERR_RESOURCE,
+              "the daemon on %s cannot take another client (%s); raise its ulimit -n",
+              service.card.node.host, strerror(EMFILE));
+    attach_send(fd, &reply, sizeof reply, NULL);
+}
+
 void clients_link_broken(struct link *link, const struct error *why) {
     struct client *client;
     LIST_FOREACH (client, &clients, among_all)

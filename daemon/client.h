@@ -30,6 +30,9 @@ struct client {
 /* Takes a connected socket. */
 void client_accept(int fd, struct endpoint unused);
 
+/* Answers a process that there is no descriptor for. */
+void client_apologize(int fd);
+
 struct client *client_find(uint64_t id);
 void clients_visit(void (*visit)(const struct client *client, void *context), void *context);
 

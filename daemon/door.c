@@ -85,7 +85,7 @@ colld_status door_open(const char *path, struct error *error) {
         return error->status;
     }
     door.path = path;
-    door.acceptor = acceptor_create(service.base, fd, client_accept);
+    door.acceptor = acceptor_create(service.base, fd, client_accept, client_apologize);
     return COLLD_OK;
 }
 

@@ -40,14 +40,18 @@ int attach_connect(const char *path, struct error *error) {
     memcpy(address.sun_path, path, strlen(path));
 
     int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    if (fd >= 0 && TEMP_FAILURE_RETRY(connect(fd, (void *)&address, sizeof address)) == 0)
+    if (fd < 0) {
+        error_set(error, COLLD_ERR_RESOURCE, "cannot make a socket (%s); check ulimit -n",
+                  strerror(errno));
+        return -1;
+    }
+    if (TEMP_FAILURE_RETRY(connect(fd, (void *)&address, sizeof address)) == 0)
         return fd;
-    error_set(error, fd < 0 ? COLLD_ERR_RESOURCE : COLLD_ERR_NO_DAEMON,
+    error_set(error, COLLD_ERR_NO_DAEMON,
               "no daemon answers at %s (%s); start colld on this node, set COLLD_SOCKET to its "
               "socket, or use colldctl run",
               path, strerror(errno));
-    if (fd >= 0)
-        close(fd);
+    close(fd);
     return -1;
 }
 
@@ -90,7 +94,7 @@ ssize_t attach_receive(int socket, void *message, size_t bytes, struct attach_fi
         errno = EMFILE;
         return -1;
     }
-    return got;
+    return header.msg_flags & MSG_TRUNC ? (ssize_t)bytes + 1 : got;
 }
 
 void attach_files_close(struct attach_files *files) {
@@ -101,6 +105,8 @@ void attach_files_close(struct attach_files *files) {
 static colld_status read_reply(int socket, struct error *result, struct attach_files *files) {
     struct attach_reply reply;
     ssize_t got = attach_receive(socket, &reply, sizeof reply, files);
+    if (got < 0 && errno == ECONNRESET) /* It is reported once, ahead of what is left to read. */
+        got = attach_receive(socket, &reply, sizeof reply, files);
     if (got < 0 && errno == EMFILE)
         return error_set(result, COLLD_ERR_RESOURCE, "out of file descriptors; raise ulimit -n");
     if (got < (ssize_t)sizeof reply.version)

@@ -62,7 +62,8 @@ int attach_connect(const char *path, struct error *error);
 colld_status attach_call(int socket, struct attach_request *request, struct error *result,
                          struct attach_files *files);
 
-/* One message each way, for the daemon's side too. They return as sendmsg and recvmsg do. */
+/* One message each way, for the daemon's side too. They return as sendmsg and recvmsg do, with
+ * `bytes` + 1 for a message that is too long. */
 ssize_t attach_send(int socket, const void *message, size_t bytes,
                     const struct attach_files *files);
 ssize_t attach_receive(int socket, void *message, size_t bytes, struct attach_files *files);

@@ -4,26 +4,14 @@
 #include "daemon/net/guard.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 struct acceptor {
     struct event *readable;
     void (*accepted)(int fd, struct endpoint from);
+    void (*apologize)(int fd);
     int spare_fd;
 };
-
-/* With no descriptor left, the caller would hang and the loop would spin. The spare one lets the
- * daemon hang up instead. */
-static void turn_away(struct acceptor *acceptor, int listener) {
-    struct endpoint from;
-    log_warning("out of file descriptors; raise the daemon's limit");
-    close(acceptor->spare_fd);
-    int fd = unguarded_accept(listener, &from);
-    if (fd >= 0)
-        close(fd);
-    acceptor->spare_fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
-}
 
 static void on_readable(evutil_socket_t listener, short what, void *argument) {
     (void)what;
@@ -33,14 +21,16 @@ static void on_readable(evutil_socket_t listener, short what, void *argument) {
     if (fd >= 0)
         acceptor->accepted(fd, from);
     else if (errno == EMFILE || errno == ENFILE)
-        turn_away(acceptor, listener);
+        turn_away(listener, &acceptor->spare_fd, acceptor->apologize);
 }
 
 struct acceptor *acceptor_create(struct event_base *base, int fd,
-                                 void (*accepted)(int fd, struct endpoint from)) {
+                                 void (*accepted)(int fd, struct endpoint from),
+                                 void (*apologize)(int fd)) {
     struct acceptor *acceptor = must_allocate(1, sizeof *acceptor);
     acceptor->accepted = accepted;
-    acceptor->spare_fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    acceptor->apologize = apologize;
+    acceptor->spare_fd = spare_descriptor();
     acceptor->readable = must(event_new(base, fd, EV_READ | EV_PERSIST, on_readable, acceptor));
     event_add(acceptor->readable, NULL);
     return acceptor;

@@ -8,7 +8,9 @@
 
 struct acceptor;
 
-/* Takes a nonblocking, listening socket. `from` means nothing for a Unix socket. */
+/* Takes a nonblocking, listening socket. `from` means nothing for a Unix socket. For
+ * `apologize`, see turn_away. */
 struct acceptor *acceptor_create(struct event_base *base, int fd,
-                                 void (*accepted)(int fd, struct endpoint from));
+                                 void (*accepted)(int fd, struct endpoint from),
+                                 void (*apologize)(int fd));
 void acceptor_destroy(struct acceptor *acceptor);

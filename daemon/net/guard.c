@@ -7,6 +7,7 @@
 #include "daemon/base/alloc.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -31,6 +32,7 @@ static struct {
     LIST_HEAD(, admitted) peers;
     struct data_ports own;
     uint32_t listener_count;
+    int spare_fd;
     _Atomic uint64_t refusals;
 } guard = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -60,6 +62,23 @@ int unguarded_connect(int fd, struct endpoint to) {
 
 int unguarded_listen(int fd) {
     return (int)syscall(SYS_listen, fd, SOMAXCONN);
+}
+
+int spare_descriptor(void) {
+    return open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
+void turn_away(int listener, int *spare_fd, void (*apologize)(int fd)) {
+    struct endpoint from;
+    close(*spare_fd);
+    int fd = unguarded_accept(listener, &from);
+    if (fd >= 0) {
+        log_warning("out of file descriptors; raise the daemon's limit");
+        if (apologize)
+            apologize(fd);
+        close(fd);
+    }
+    *spare_fd = spare_descriptor();
 }
 
 static int socket_option(int fd, int name) {
@@ -98,6 +117,7 @@ static uint16_t reserve_port(void) {
 
 colld_status guard_start(uint32_t data_address, struct error *error) {
     guard.own.address = data_address;
+    guard.spare_fd = spare_descriptor();
     for (size_t i = 0; i < SOURCE_PORTS; i++) {
         guard.own.sources[i] = reserve_port();
         if (guard.own.sources[i] == 0)
@@ -161,6 +181,8 @@ int accept4(int listener, struct sockaddr *address, socklen_t *length, int flags
         struct sockaddr_in from = {0};
         socklen_t from_length = sizeof from;
         int fd = (int)syscall(SYS_accept4, listener, &from, &from_length, flags | SOCK_CLOEXEC);
+        if (fd < 0 && (errno == EMFILE || errno == ENFILE))
+            turn_away(listener, &guard.spare_fd, NULL);
         if (fd < 0)
             break;
         if (is_admitted(&from, true)) {

@@ -28,6 +28,11 @@ int unguarded_accept(int listener, struct endpoint *from);
 int unguarded_connect(int fd, struct endpoint to);
 int unguarded_listen(int fd);
 
+/* With no descriptor left, whoever connects would hang and the listener's loop would spin. A spare
+ * one lets the daemon accept, `apologize` unless that is NULL, and hang up. */
+int spare_descriptor(void);
+void turn_away(int listener, int *spare_fd, void (*apologize)(int fd));
+
 static inline struct sockaddr_in endpoint_socket_address(struct endpoint endpoint) {
     return (struct sockaddr_in){.sin_family = AF_INET,
                                 .sin_port = htons((uint16_t)endpoint.port),

@@ -279,16 +279,18 @@ static void on_accepted(int fd, struct endpoint from) {
 
 static bool is_own(struct endpoint endpoint) {
     uint32_t address = links.listening.address;
-    return endpoint.port == 0 || (endpoint.port == links.listening.port &&
-                                  (address == INADDR_ANY ? address_is_local(endpoint.address)
-                                                         : address == endpoint.address));
+    if (endpoint.port == 0 || endpoint_equals(endpoint, links.own->node.control))
+        return true;
+    return endpoint.port == links.listening.port && address == INADDR_ANY &&
+           address_is_local(endpoint.address);
 }
 
 static struct link *dial(struct endpoint endpoint, struct error *error) {
     int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (fd >= 0 && (unguarded_connect(fd, endpoint) == 0 || errno == EINPROGRESS))
         return create(fd, endpoint, true);
-    explain(&(struct link){.remote = endpoint}, COLLD_ERR_PEER_LOST, strerror(errno), error);
+    explain(&(struct link){.remote = endpoint}, fd < 0 ? COLLD_ERR_RESOURCE : COLLD_ERR_PEER_LOST,
+            strerror(errno), error);
     if (fd >= 0)
         close(fd);
     return NULL;
@@ -354,7 +356,7 @@ colld_status links_listen(struct endpoint *endpoint, struct error *error) {
         return error->status;
     }
     links.listening = *endpoint = endpoint_of_socket(fd);
-    links.acceptor = acceptor_create(links.base, fd, on_accepted);
+    links.acceptor = acceptor_create(links.base, fd, on_accepted, NULL);
     return COLLD_OK;
 }
 
