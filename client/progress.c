@@ -11,10 +11,13 @@
 
 #define DAEMON_CHECK_NS (250 * NS_PER_MS)
 
-enum { EXPRESS_SPINS = 64, CROWDED_SPINS = 400 };
+enum { EXPRESS_SPINS = 64, CROWDED_SPINS = 400, CALLS_PER_DAEMON_CHECK = 64 };
 
 void progress_submit(struct colld_request *request) {
     struct group *group = request->group;
+    /* A rank looks when it sleeps, but one whose calls stay on the node may never have to. */
+    if (group->submitted % CALLS_PER_DAEMON_CHECK == CALLS_PER_DAEMON_CHECK - 1)
+        progress_check_daemon(group->job);
     request->state = REQUEST_RUNNING;
     request->number = group->submitted++;
     request->delegated = request->came_last = false;
