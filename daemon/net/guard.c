@@ -19,7 +19,7 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
-enum { PROOF_TIMEOUT_MS = 10000, ACCEPTS_PER_CALL = 64 };
+enum { PROOF_TIMEOUT_MS = 10000, ACCEPTS_PER_CALL = 64, MAX_BUSY_PORTS = 4096 };
 
 struct admitted {
     uint64_t id;
@@ -224,6 +224,21 @@ EXPORTED int connect(int fd, const struct sockaddr *address, socklen_t length) {
             return -1;
     }
     return (int)syscall(SYS_connect, fd, address, length);
+}
+
+/* For the ports of --data-ports. UCX does not ask to reuse one, so the last daemon's connections
+ * would hold it for a minute; and while all are busy, it tries them at random for ever. */
+EXPORTED int bind(int fd, const struct sockaddr *address, socklen_t length) {
+    static _Atomic unsigned busy_ports;
+    int on = 1;
+    bool is_chosen = is_tcp(fd) && length >= sizeof(struct sockaddr_in) &&
+                     ((const struct sockaddr_in *)address)->sin_port != 0;
+    if (is_chosen && socket_option(fd, SO_REUSEPORT) == 0)
+        setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+    int result = (int)syscall(SYS_bind, fd, address, length);
+    if (result != 0 && is_chosen && ++busy_ports > MAX_BUSY_PORTS)
+        errno = EADDRNOTAVAIL;
+    return result;
 }
 
 EXPORTED int listen(int fd, int backlog) {

@@ -1,5 +1,5 @@
 /* Guards UCX's TCP ports. Whoever connects to one can write anywhere in the daemon's memory, and
- * UCX has no hook to filter peers. So the daemon defines accept, accept4, connect and listen
+ * UCX has no hook to filter peers. So the daemon defines accept, accept4, bind, connect and listen
  * itself, and every library in the process gets these.
  *
  * They admit a connection only from the address and source ports that an authenticated daemon has
