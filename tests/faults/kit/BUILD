@@ -1,0 +1,13 @@
+# What the tests of faults, of isolation and of the daemon as a program share.
+cc_library(
+    name = "kit",
+    testonly = True,
+    srcs = glob(["*.c"]),
+    hdrs = glob(["*.h"]),
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        "//proto",
+        "//tests/support:harness",
+        "//tests/support:trials",
+    ],
+)
