@@ -132,6 +132,8 @@ static void break_link(struct link *link, colld_status status, const char *cause
     struct error why;
     explain(link, status, cause, &why);
     uint64_t id = link->state == LINK_NEW ? link->expected_id : link->card.node.id;
+    if (link->state == LINK_NEW && find_by_id(id, LINK_HAS_CARD))
+        id = 0; /* That daemon has got through by itself meanwhile. */
     if (link->state == LINK_NEW && !link->dialed) {
         /* Logged at powers of two, so that a port scan cannot fill the log. */
         if (__builtin_popcountll(++links.refusals) == 1)
