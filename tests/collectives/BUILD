@@ -25,6 +25,7 @@ cc_library(
     "matrix_test": [":scenario"],
     "progress_test": ["//tests/support:trials"],
     "property_test": [
+        "//client:static",
         "//colls/algorithms",
         "//tests/support:trials",
     ],

@@ -1,5 +1,6 @@
 /* Random jobs of random calls against the model. COLLD_TEST_SEED is the first job's seed, and each
  * later job takes the next. COLLD_TEST_CASES is the number of calls. */
+#include "client/state.h"
 #include "colls/algorithms/catalogue.h"
 #include "tests/support/arithmetic.h"
 #include "tests/support/dice.h"
@@ -17,12 +18,16 @@ enum {
     MOST_CHUNKS = 24, /* Enough to use each slot thrice. */
 };
 
+/* Ranks wait, stage and wake each other differently on each kind of machine. */
+enum cores { CORES_AS_THEY_ARE, CORES_TO_SPARE, CORES_TOO_FEW, CORES_ONLY_ONE, CORES_KINDS };
+
 typedef char letters[MOST_RANKS + 1];
 
 struct drawn_job {
     uint64_t seed;
     size_t cases;
     int lanes;
+    enum cores cores;
     letters placement;
     bool splits;
     enum family family;
@@ -131,6 +136,7 @@ static void draw_job(struct drawn_job *job, uint64_t seed, size_t cases) {
     struct dice dice = dice_for(seed, 0, 0);
     *job = (struct drawn_job){.seed = seed, .cases = cases};
     job->lanes = 1 + (int)dice_roll(&dice, MOST_LANES);
+    job->cores = dice_roll(&dice, CORES_KINDS);
     job->splits = dice_one_in(&dice, 5);
     draw_placement(&dice, job->placement);
     draw_algorithm(&dice, job);
@@ -147,10 +153,19 @@ static colld_group *split_at_random(const struct rank *rank, uint64_t seed) {
     return group;
 }
 
+static void pretend_cores(const struct rank *rank, enum cores cores) {
+    struct hall *hall = rank->world->group->job->premises.hall;
+    if (cores == CORES_AS_THEY_ARE)
+        return;
+    hall->crowded = cores != CORES_TO_SPARE;
+    hall->single_core = cores == CORES_ONLY_ONE;
+}
+
 static void run_in_batches(struct rank *rank) {
     static const size_t batches[] = {1, 1, 1, 1, 2, 5, CASES_PER_JOB};
     const struct drawn_job *job = rank->context;
     struct dice dice = dice_for(job->seed, 2, 0);
+    pretend_cores(rank, job->cores);
     colld_group *group = job->splits ? split_at_random(rank, job->seed) : rank->world;
     for (size_t done = 0, batch; done < job->cases; done += batch) {
         batch = DICE_PICK(&dice, batches);

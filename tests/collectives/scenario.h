@@ -4,8 +4,8 @@
 #include "tests/support/trial.h"
 
 /* Sets of collectives. */
-#define ONLY(name) (UINT32_C(1) << COLL_##name)
-#define EVERY_COLLECTIVE ((UINT32_C(1) << COLLECTIVES) - 1)
+#define ONLY(name) (UINT64_C(1) << COLL_##name)
+#define EVERY_COLLECTIVE ((UINT64_C(1) << COLLECTIVES) - 1)
 #define REDUCTIONS                                                                        \
     (ONLY(REDUCE) | ONLY(ALLREDUCE) | ONLY(REDUCE_SCATTER) | ONLY(REDUCE_SCATTER_BLOCK) | \
      ONLY(SCAN) | ONLY(EXSCAN))
@@ -15,7 +15,7 @@
 struct scenario {
     const char *name;
     const char *const *placements;
-    uint32_t collectives;
+    uint64_t collectives;
     struct trial trial;
 
     const long double *result;     /* What the model must make of the trial's `values`. */

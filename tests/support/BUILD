@@ -85,3 +85,10 @@ cc_test(
     tags = ["no-sandbox"],
     deps = [":harness"],
 )
+
+cc_test(
+    name = "attempt_test",
+    size = "small",
+    srcs = ["attempt_test.c"],
+    deps = [":trials"],
+)

@@ -12,27 +12,27 @@ enum combines { COPIES, FOLDS_ALL, FOLDS_THROUGH_OWN, FOLDS_BEFORE_OWN };
 static const struct meaning {
     enum who holders[SIDES];
     bool per_rank[SIDES];
-    enum combines combines;
     bool has_counts;
+    enum combines combines;
 } meanings[COLLECTIVES] = {
     // clang-format off
-    [COLL_BARRIER]              = {{NO_RANK,    NO_RANK},       {false, false}, COPIES, false},
-    [COLL_BCAST]                = {{THE_ROOT,   ALL_BUT_ROOT},  {false, false}, COPIES, false},
-    [COLL_GATHER]               = {{EVERY_RANK, THE_ROOT},      {false, true},  COPIES, false},
-    [COLL_GATHERV]              = {{EVERY_RANK, THE_ROOT},      {false, true},  COPIES, true},
-    [COLL_SCATTER]              = {{THE_ROOT,   EVERY_RANK},    {true,  false}, COPIES, false},
-    [COLL_SCATTERV]             = {{THE_ROOT,   EVERY_RANK},    {true,  false}, COPIES, true},
-    [COLL_ALLGATHER]            = {{EVERY_RANK, EVERY_RANK},    {false, true},  COPIES, false},
-    [COLL_ALLGATHERV]           = {{EVERY_RANK, EVERY_RANK},    {false, true},  COPIES, true},
-    [COLL_ALLTOALL]             = {{EVERY_RANK, EVERY_RANK},    {true,  true},  COPIES, false},
-    [COLL_ALLTOALLV]            = {{EVERY_RANK, EVERY_RANK},    {true,  true},  COPIES, true},
-    [COLL_ALLTOALLW]            = {{EVERY_RANK, EVERY_RANK},    {true,  true},  COPIES, true},
-    [COLL_REDUCE]               = {{EVERY_RANK, THE_ROOT},      {false, false}, FOLDS_ALL, false},
-    [COLL_ALLREDUCE]            = {{EVERY_RANK, EVERY_RANK},    {false, false}, FOLDS_ALL, false},
-    [COLL_REDUCE_SCATTER]       = {{EVERY_RANK, EVERY_RANK},    {true,  false}, FOLDS_ALL, true},
-    [COLL_REDUCE_SCATTER_BLOCK] = {{EVERY_RANK, EVERY_RANK},    {true,  false}, FOLDS_ALL, false},
-    [COLL_SCAN]                 = {{EVERY_RANK, EVERY_RANK},    {false, false}, FOLDS_THROUGH_OWN, false},
-    [COLL_EXSCAN]               = {{EVERY_RANK, ALL_BUT_FIRST}, {false, false}, FOLDS_BEFORE_OWN, false},
+    [COLL_BARRIER]              = {{NO_RANK,    NO_RANK},       {false, false}, false, COPIES},
+    [COLL_BCAST]                = {{THE_ROOT,   ALL_BUT_ROOT},  {false, false}, false, COPIES},
+    [COLL_GATHER]               = {{EVERY_RANK, THE_ROOT},      {false, true},  false, COPIES},
+    [COLL_GATHERV]              = {{EVERY_RANK, THE_ROOT},      {false, true},  true,  COPIES},
+    [COLL_SCATTER]              = {{THE_ROOT,   EVERY_RANK},    {true,  false}, false, COPIES},
+    [COLL_SCATTERV]             = {{THE_ROOT,   EVERY_RANK},    {true,  false}, true,  COPIES},
+    [COLL_ALLGATHER]            = {{EVERY_RANK, EVERY_RANK},    {false, true},  false, COPIES},
+    [COLL_ALLGATHERV]           = {{EVERY_RANK, EVERY_RANK},    {false, true},  true,  COPIES},
+    [COLL_ALLTOALL]             = {{EVERY_RANK, EVERY_RANK},    {true,  true},  false, COPIES},
+    [COLL_ALLTOALLV]            = {{EVERY_RANK, EVERY_RANK},    {true,  true},  true,  COPIES},
+    [COLL_ALLTOALLW]            = {{EVERY_RANK, EVERY_RANK},    {true,  true},  true,  COPIES},
+    [COLL_REDUCE]               = {{EVERY_RANK, THE_ROOT},      {false, false}, false, FOLDS_ALL},
+    [COLL_ALLREDUCE]            = {{EVERY_RANK, EVERY_RANK},    {false, false}, false, FOLDS_ALL},
+    [COLL_REDUCE_SCATTER]       = {{EVERY_RANK, EVERY_RANK},    {true,  false}, true,  FOLDS_ALL},
+    [COLL_REDUCE_SCATTER_BLOCK] = {{EVERY_RANK, EVERY_RANK},    {true,  false}, false, FOLDS_ALL},
+    [COLL_SCAN]                 = {{EVERY_RANK, EVERY_RANK},    {false, false}, false, FOLDS_THROUGH_OWN},
+    [COLL_EXSCAN]               = {{EVERY_RANK, ALL_BUT_FIRST}, {false, false}, false, FOLDS_BEFORE_OWN},
     // clang-format on
 };
 

@@ -14,23 +14,23 @@ struct trial {
     enum collective collective;
     colld_type type;         /* COLLD_INT32. An alltoallw mixes in smaller types. */
     colld_op op;             /* COLLD_SUM. May be from user_ops.h. */
+    int root;                /* Modulo the number of ranks. */
     size_t operand_elements; /* 1. For a user's operation. */
     size_t count;            /* Operands in a block. Blocks that may differ have up to this many. */
-    bool full_blocks;        /* None has fewer. */
-    int root;                /* Modulo the number of ranks. */
     enum in_place in_place;
+    bool full_blocks; /* No block has fewer than `count`. */
     bool misaligned;
+
+    /* Inputs are random, and such that the order of operands cannot change a result, unless: */
+    bool inexact;              /* Sums round, so the model can judge only those of two operands. */
+    const long double *values; /* All of rank r's elements hold values[r]. */
+    uint64_t seed;
+    size_t period; /* 251. A block repeats after so many operands, which makes large ones cheap. */
 
     /* Strings with a letter for each rank, repeated as needed. */
     const char *shared_inputs;  /* "n". y: the buffer is from colld_alloc. */
     const char *shared_outputs; /* "n" */
     const char *calls;          /* "b". b: blocking, n: nonblocking, p: persistent. */
-
-    /* Inputs are random, and such that the order of operands cannot change a result, unless: */
-    const long double *values; /* All of rank r's elements hold values[r]. */
-    bool inexact;              /* Sums round, so the model can judge only those of two operands. */
-    uint64_t seed;
-    size_t period; /* 251. A block repeats after so many operands, which makes large ones cheap. */
 
     /* Filled in when it runs. */
     int ranks;
