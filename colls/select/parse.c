@@ -5,7 +5,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 enum comparison { LESS, AT_MOST, EQUAL, EQUAL_AS_IN_C, AT_LEAST, GREATER, COMPARISONS };
 static const char *const comparison_names[COMPARISONS] = {"<", "<=", "=", "==", ">=", ">"};
@@ -13,7 +12,7 @@ static const char *const comparison_names[COMPARISONS] = {"<", "<=", "=", "==", 
 enum option { OPTION_LEVEL, OPTION_RADIX, OPTION_CHUNK, OPTIONS };
 static const char *const option_names[OPTIONS] = {"level", "radix", "chunk"};
 
-static bool parse_collective(struct scanner *scanner, struct rule *rule) {
+bool parse_collective(struct scanner *scanner, struct rule *rule) {
     const char *names[COLLECTIVES + 1] = {[COLLECTIVES] = rule_collective_name(rule)};
     for (enum collective collective = 0; collective < COLLECTIVES; collective++)
         names[collective] = collectives[collective].name;
@@ -22,8 +21,7 @@ static bool parse_collective(struct scanner *scanner, struct rule *rule) {
     if (!scanner_name(scanner, "a collective", names, ARRAY_LEN(names), &index))
         return false;
     if (index < COLLECTIVES) {
-        bool names_family = strcmp(names[index], family_name(collectives[index].family)) == 0;
-        rule->scope = names_family ? SCOPE_FAMILY : SCOPE_COLLECTIVE;
+        rule->scope = rule_for(index).scope;
         rule->collective = index;
     }
     return true;
@@ -33,7 +31,7 @@ static bool parse_comparison(struct scanner *scanner, enum trait trait, struct i
     size_t comparison;
     uint64_t value;
     if (!scanner_name(scanner, "a comparison", comparison_names, COMPARISONS, &comparison) ||
-        !(trait == TRAIT_BYTES ? scanner_size : scanner_number)(scanner, &value))
+        !(trait < FIRST_COUNT ? scanner_size : scanner_number)(scanner, &value))
         return false;
 
     if (comparison == LESS && value == 0)
@@ -60,15 +58,17 @@ static bool parse_property(struct scanner *scanner, struct interval *allowed) {
 static bool parse_condition(struct scanner *scanner, struct rule *rule) {
     size_t trait;
     struct interval allowed;
+    if (scanner_at(scanner, "in_place"))
+        return SCANNER_FAIL(scanner,
+                            "a rule cannot test in_place, because the ranks of one call may "
+                            "differ in it; every algorithm works in place");
     if (!scanner_name(scanner, "\"->\" or a condition", trait_names, TRAITS, &trait))
         return false;
     if (trait < FIRST_PROPERTY ? !parse_comparison(scanner, trait, &allowed)
                                : !parse_property(scanner, &allowed))
         return false;
 
-    struct interval *both = &rule->conditions[trait];
-    *both = (struct interval){MAX(both->min, allowed.min), MIN(both->max, allowed.max)};
-    if (both->min > both->max)
+    if (!region_narrow(&rule->conditions, trait, allowed.min, allowed.max))
         return SCANNER_FAIL(scanner, "no call can meet the conditions on %s", trait_names[trait]);
     return true;
 }
@@ -169,6 +169,9 @@ bool parse_rule(struct scanner *scanner, struct rule *rule) {
     while (!scanner_accept(scanner, "->"))
         if (!parse_condition(scanner, rule))
             return false;
+    rule->defers = scanner_accept(scanner, BUILT_IN);
+    if (rule->defers)
+        return scanner_at_end(scanner) || scanner_refuse(scanner, "the end of the line", NULL, 0);
     if (rule->scope == SCOPE_ANY && !scanner_at(scanner, option_names[OPTION_CHUNK]))
         return SCANNER_FAIL(scanner, "a rule for any collective can choose only the chunk");
     return parse_choice(scanner, rule, "");

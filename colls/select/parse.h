@@ -5,6 +5,9 @@
 #include "colls/select/rule.h"
 #include "colls/select/scanner.h"
 
+/* A collective's name, or "any". */
+bool parse_collective(struct scanner *scanner, struct rule *rule);
+
 /* A line of a table: COLLECTIVE [CONDITION]... -> [ALGORITHM] [OPTION]... */
 bool parse_rule(struct scanner *scanner, struct rule *rule);
 

@@ -7,30 +7,38 @@
 #include <stdio.h>
 #include <string.h>
 
-const char *const trait_names[TRAITS] = {
-    [TRAIT_BYTES] = "bytes",
-    [TRAIT_RANKS] = "ranks",
-    [TRAIT_NODES] = "nodes",
-    [TRAIT_RANKS_PER_NODE] = "ranks_per_node",
-    [TRAIT_RANKS_POWER_OF_TWO] = "ranks_power_of_two",
-    [TRAIT_NODES_POWER_OF_TWO] = "nodes_power_of_two",
-    [TRAIT_COMMUTATIVE] = "commutative",
-};
-
 const char *const level_names[2] = {"node", "flat"};
 
-struct interval trait_domain(enum trait trait) {
-    if (trait >= FIRST_PROPERTY)
-        return (struct interval){0, 1};
-    return (struct interval){trait == TRAIT_BYTES ? 0 : 1, UINT64_MAX};
-}
-
 struct rule rule_empty(uint32_t line) {
-    struct rule rule = {.line = line, .scope = SCOPE_ANY, .radix = DEFAULT_RADIX};
-    for (enum trait trait = 0; trait < TRAITS; trait++)
-        rule.conditions[trait] = trait_domain(trait);
+    struct rule rule = {.conditions = region_of_all_calls(),
+                        .line = line,
+                        .scope = SCOPE_ANY,
+                        .radix = DEFAULT_RADIX};
     for (enum family family = 0; family < FAMILIES; family++)
         rule.algorithms[family] = NO_ALGORITHM;
+    return rule;
+}
+
+struct rule rule_for(enum collective collective) {
+    const struct collective_info *info = &collectives[collective];
+    struct rule rule = rule_empty(0);
+    rule.scope =
+        strcmp(info->name, family_name(info->family)) == 0 ? SCOPE_FAMILY : SCOPE_COLLECTIVE;
+    rule.collective = collective;
+    return rule;
+}
+
+void rule_set_algorithm(struct rule *rule, int algorithm) {
+    rule->algorithms[algorithm_family(algorithm)] = algorithm;
+    rule->names_algorithm = true;
+}
+
+struct rule rule_making(enum collective collective, const struct choice *choice) {
+    struct rule rule = rule_for(collective);
+    rule_set_algorithm(&rule, choice->algorithm);
+    rule.flat = choice->flat;
+    rule.radix = choice->radix;
+    rule.chunk_bytes = choice->chunk_bytes;
     return rule;
 }
 
@@ -47,8 +55,12 @@ const char *rule_collective_name(const struct rule *rule) {
     return rule->scope == SCOPE_ANY ? "any" : collectives[rule->collective].name;
 }
 
+int rule_algorithm(const struct rule *rule) {
+    return rule->algorithms[collectives[rule->collective].family];
+}
+
 const char *rule_algorithm_name(const struct rule *rule) {
-    return algorithm_name(rule->algorithms[collectives[rule->collective].family]);
+    return algorithm_name(rule_algorithm(rule));
 }
 
 static PRINTF_LIKE(2, 3) void append(struct rule_text *result, const char *format, ...) {
@@ -59,19 +71,21 @@ static PRINTF_LIKE(2, 3) void append(struct rule_text *result, const char *forma
     va_end(arguments);
 }
 
-static void append_bytes(struct rule_text *result, uint64_t bytes) {
+struct rule_text bytes_describe(uint64_t bytes) {
     static const char *const units[] = {"", "K", "M", "G", "T"};
     size_t unit = 0;
     for (; bytes > 0 && bytes % KIB == 0 && unit + 1 < ARRAY_LEN(units); unit++)
         bytes /= KIB;
-    append(result, "%" PRIu64 "%s", bytes, units[unit]);
+    struct rule_text result = {""};
+    append(&result, "%" PRIu64 "%s", bytes, units[unit]);
+    return result;
 }
 
 static void append_comparison(struct rule_text *result, enum trait trait, const char *comparison,
                               uint64_t value) {
     append(result, " %s %s ", trait_names[trait], comparison);
-    if (trait == TRAIT_BYTES)
-        append_bytes(result, value);
+    if (trait < FIRST_COUNT)
+        append(result, "%s", bytes_describe(value).text);
     else if (trait >= FIRST_PROPERTY)
         append(result, "%s", value ? "yes" : "no");
     else
@@ -84,30 +98,43 @@ static void append_condition(struct rule_text *result, enum trait trait, struct 
         append_comparison(result, trait, "=", allowed.min);
         return;
     }
-    bool above = trait == TRAIT_BYTES && allowed.min % KIB == 1;
-    bool below = trait == TRAIT_BYTES && allowed.max % KIB == KIB - 1;
+    bool above = trait < FIRST_COUNT && allowed.min % 2 == 1;
+    bool below = trait < FIRST_COUNT && allowed.max % 2 == 1;
     if (allowed.min > trait_domain(trait).min)
         append_comparison(result, trait, above ? ">" : ">=", allowed.min - above);
     if (allowed.max < trait_domain(trait).max)
         append_comparison(result, trait, below ? "<" : "<=", allowed.max + below);
 }
 
-struct rule_text rule_describe(const struct rule *rule) {
+struct rule_text rule_describe_calls(const struct rule *rule) {
     struct rule_text result = {""};
     append(&result, "%s", rule_collective_name(rule));
     for (enum trait trait = 0; trait < TRAITS; trait++)
-        append_condition(&result, trait, rule->conditions[trait]);
+        append_condition(&result, trait, rule->conditions.of[trait]);
+    return result;
+}
 
-    append(&result, " ->");
-    if (rule->names_algorithm)
-        append(&result, " %s", rule_algorithm_name(rule));
+struct rule_text rule_describe_choice(const struct rule *rule) {
+    struct rule_text result = {""};
+    if (rule->names_algorithm || rule->defers)
+        append(&result, "%s", rule->defers ? BUILT_IN : rule_algorithm_name(rule));
     if (rule->flat)
         append(&result, " level=%s", level_names[rule->flat]);
     if (rule->radix != DEFAULT_RADIX)
         append(&result, " radix=%u", rule->radix);
-    if (rule->chunk_bytes) {
-        append(&result, " chunk=");
-        append_bytes(&result, rule->chunk_bytes);
-    }
+    if (rule->chunk_bytes)
+        append(&result, "%schunk=%s", rule->names_algorithm ? " " : "",
+               bytes_describe(rule->chunk_bytes).text);
     return result;
+}
+
+struct rule_text rule_describe(const struct rule *rule) {
+    struct rule_text result = rule_describe_calls(rule);
+    append(&result, " -> %s", rule_describe_choice(rule).text);
+    return result;
+}
+
+struct rule_text choice_describe(enum collective collective, const struct choice *choice) {
+    struct rule rule = rule_making(collective, choice);
+    return rule_describe_choice(&rule);
 }

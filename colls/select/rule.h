@@ -1,35 +1,7 @@
 /* One rule of a table: the calls that it matches, and what it chooses for them. */
 #pragma once
 
-#include "proto/collective.h"
-
-/* What a condition can test. A property is 1 where it holds and 0 where it does not. */
-enum trait {
-    TRAIT_BYTES,
-    TRAIT_RANKS,
-    TRAIT_NODES,
-    TRAIT_RANKS_PER_NODE,
-    TRAIT_RANKS_POWER_OF_TWO,
-    TRAIT_NODES_POWER_OF_TWO,
-    TRAIT_COMMUTATIVE,
-    TRAITS,
-    FIRST_PROPERTY = TRAIT_RANKS_POWER_OF_TWO,
-};
-
-extern const char *const trait_names[TRAITS];
-
-/* Inclusive at both ends. */
-struct interval {
-    uint64_t min;
-    uint64_t max;
-};
-
-static inline bool interval_contains(struct interval interval, uint64_t value) {
-    return interval.min <= value && value <= interval.max;
-}
-
-/* All the values that a trait can have. */
-struct interval trait_domain(enum trait trait);
+#include "colls/select/region.h"
 
 /* How many collectives a rule covers, from the fewest to the most. */
 enum scope { SCOPE_COLLECTIVE, SCOPE_FAMILY, SCOPE_ANY };
@@ -40,9 +12,10 @@ extern const char *const level_names[2];
 enum { NO_ALGORITHM = -1, DEFAULT_RADIX = 2, MAX_TABLE_RADIX = UINT8_MAX };
 
 struct rule {
-    struct interval conditions[TRAITS];
+    struct region conditions;
     enum scope scope;
     enum collective collective; /* Unless the scope is SCOPE_ANY. */
+    const char *source;         /* The name of its table. */
     uint32_t line;
 
     uint32_t chunk_bytes;         /* 0 leaves it to a later rule. */
@@ -50,10 +23,28 @@ struct rule {
     bool names_algorithm;         /* If not, that and the next two are left to a later rule. */
     bool flat;
     uint8_t radix;
+    bool defers; /* It chooses nothing, and passes over the rest of its table. */
 };
+
+/* The built-in table's name, and what a rule that defers to it has for an algorithm. */
+#define BUILT_IN "built-in"
+
+/* What is chosen by the first rule that says anything about it. */
+enum aspect { ASPECT_ALGORITHM, ASPECT_CHUNK, ASPECTS };
+
+static inline bool rule_settles(const struct rule *rule, enum aspect aspect) {
+    return rule->defers || (aspect == ASPECT_CHUNK ? rule->chunk_bytes > 0 : rule->names_algorithm);
+}
 
 /* Matches every call and chooses nothing. */
 struct rule rule_empty(uint32_t line);
+
+/* The same for one collective, or for the family that has its name. */
+struct rule rule_for(enum collective collective);
+void rule_set_algorithm(struct rule *rule, int algorithm);
+
+/* The rule for `collective` that makes `choice`, whatever the call. */
+struct rule rule_making(enum collective collective, const struct choice *choice);
 
 /* Rules in the order in which they are tried. */
 struct rules {
@@ -66,10 +57,20 @@ bool rule_covers(const struct rule *rule, enum collective collective);
 const char *rule_collective_name(const struct rule *rule);
 
 /* The rest are for the rules of a table, which name an algorithm for at most one family. */
+int rule_algorithm(const struct rule *rule);
 const char *rule_algorithm_name(const struct rule *rule);
 
-/* The rule in normal form, which parses to the same rule. */
 struct rule_text {
-    char text[512];
+    char text[1024];
 };
+
+/* The rule in normal form, which parses to the same rule; and its parts before and after "->". */
 struct rule_text rule_describe(const struct rule *rule);
+struct rule_text rule_describe_calls(const struct rule *rule);
+struct rule_text rule_describe_choice(const struct rule *rule);
+
+/* As it would follow "->". A chunk of 0 is left out. */
+struct rule_text choice_describe(enum collective collective, const struct choice *choice);
+
+/* Exactly, in the largest unit that divides it: "64K". */
+struct rule_text bytes_describe(uint64_t bytes);

@@ -1,13 +1,12 @@
 #include "colls/select/scanner.h"
 
+#include "colls/select/region.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-
-/* Far above any real size, and safe to step past or to report in JSON. */
-#define LARGEST_NUMBER (UINT64_C(1) << 62)
 
 enum { MOST_NAMES_LISTED = 20 };
 

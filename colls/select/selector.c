@@ -1,25 +1,31 @@
 #include "colls/select/selector.h"
 
-#include "colls/algorithms/catalogue.h"
 #include "colls/select/parse.h"
 #include "colls/select/spans.h"
 
-#include <inttypes.h>
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define FORCED_SOURCE "COLLD_ALGORITHM"
 
 /* An item and its comma take at least four characters. */
 enum { MAX_FORCED_RULES = ALGORITHM_TEXT_BYTES / 4 };
 
-/* The work of one selector_decide. Rules are in the order in which they are tried. */
-struct selection {
+/* Rules are in the order in which they are tried. */
+struct selector {
     const struct table *table;
-    const struct group_shape *shape;
-    const struct rule **group_rules; /* Those that fit the group. */
-    size_t group_rule_count;
-    const struct rule **call_rules; /* Of those, the ones for the collective being decided. */
+    struct group_shape shape;
+    struct rule forced[MAX_FORCED_RULES];
+    const struct rule **rules; /* Those that fit the group. */
+    size_t rule_count;
+    size_t first_built_in;
+
+    enum collective collective; /* The rest is for the calls in focus. */
+    bool ordered;
+    struct claim *claims;
     struct span *spans;
-    struct error *error;
+    size_t span_count;
 };
 
 /* The narrowest scope goes first, so that "ring,allreduce:rabenseifner" means what it seems to. */
@@ -34,7 +40,8 @@ static bool forced_parse(const char *text, struct rule *rules, size_t *count, st
     for (*count = 0; !scanner_at_end(&scanner); scanner_accept(&scanner, ",")) {
         if (*count == MAX_FORCED_RULES)
             return SCANNER_FAIL(&scanner, "it has more than %d items", MAX_FORCED_RULES);
-        rules[*count] = rule_empty(*count);
+        rules[*count] = rule_empty(*count + 1);
+        rules[*count].source = FORCED_SOURCE;
         if (!parse_forced_rule(&scanner, &rules[(*count)++]))
             return false;
     }
@@ -42,123 +49,157 @@ static bool forced_parse(const char *text, struct rule *rules, size_t *count, st
     return true;
 }
 
-static bool rule_fits_group(const struct rule *rule, const struct group_shape *shape) {
-    uint32_t ranks = shape->participants[GROUPING_RANKS];
-    uint32_t nodes = shape->participants[GROUPING_NODES];
-    const struct interval *allowed = rule->conditions;
-    return interval_contains(allowed[TRAIT_RANKS], ranks) &&
-           interval_contains(allowed[TRAIT_NODES], nodes) &&
-           interval_contains(allowed[TRAIT_RANKS_PER_NODE], shape->ranks_per_node) &&
-           interval_contains(allowed[TRAIT_RANKS_POWER_OF_TWO], powerof2(ranks)) &&
-           interval_contains(allowed[TRAIT_NODES_POWER_OF_TWO], powerof2(nodes));
+static void keep_fitting(struct selector *selector, struct rules rules) {
+    for (size_t i = 0; i < rules.count; i++)
+        if (region_fits_group(&rules.items[i].conditions, &selector->shape))
+            selector->rules[selector->rule_count++] = &rules.items[i];
 }
 
-/* Returns false if memory runs out. The caller frees the three arrays either way. */
-static bool selection_prepare(struct selection *selection, struct rules forced) {
-    struct rules lists[] = {forced, table_rules(selection->table),
-                            table_fallback_rules(selection->table)};
-    selection->group_rules =
-        malloc((lists[0].count + lists[1].count + lists[2].count) * sizeof(struct rule *));
-    if (!selection->group_rules)
+/* Returns false if memory runs out. */
+static bool selector_prepare(struct selector *selector, struct rules forced) {
+    struct rules own = table_rules(selector->table);
+    struct rules built_in = table_fallback_rules(selector->table);
+    selector->rules = malloc((forced.count + own.count + built_in.count) * sizeof(struct rule *));
+    if (!selector->rules)
         return false;
 
-    size_t count = 0;
-    for (size_t list = 0; list < ARRAY_LEN(lists); list++)
-        for (size_t i = 0; i < lists[list].count; i++)
-            if (rule_fits_group(&lists[list].items[i], selection->shape))
-                selection->group_rules[count++] = &lists[list].items[i];
-    selection->group_rule_count = count;
-    selection->call_rules = malloc((count + 1) * sizeof(struct rule *));
-    selection->spans = malloc(spans_needed(count) * sizeof(struct span));
-    return selection->call_rules && selection->spans;
+    keep_fitting(selector, forced);
+    keep_fitting(selector, own);
+    selector->first_built_in = selector->rule_count;
+    keep_fitting(selector, built_in);
+    selector->claims = malloc((selector->rule_count + 1) * sizeof(struct claim));
+    selector->spans = malloc(spans_needed(selector->rule_count) * sizeof(struct span));
+    return selector->claims && selector->spans;
 }
 
-static size_t decide_spans(struct selection *selection, enum collective collective, bool ordered) {
+struct selector *selector_create(const struct table *table, const struct group_shape *shape,
+                                 const char *forced, struct error *error) {
+    struct selector *selector = malloc(sizeof *selector);
+    size_t forced_count = 0;
+    if (selector)
+        *selector = (struct selector){.table = table, .shape = *shape};
+
+    if (selector && !forced_parse(forced, selector->forced, &forced_count, error))
+        error_set(error, error->status, FORCED_SOURCE ": %s", error->text);
+    else if (selector && selector_prepare(selector, (struct rules){selector->forced, forced_count}))
+        return selector;
+    else
+        error_set(error, COLLD_ERR_RESOURCE, "out of memory for the selector");
+    selector_destroy(selector);
+    return NULL;
+}
+
+void selector_destroy(struct selector *selector) {
+    if (!selector)
+        return;
+    free(selector->rules);
+    free(selector->claims);
+    free(selector->spans);
+    free(selector);
+}
+
+void selector_focus(struct selector *selector, enum collective collective, bool ordered) {
+    selector->collective = collective;
+    selector->ordered = ordered && collectives[collective].reduces;
+    uint32_t ranks = selector->shape.participants[GROUPING_RANKS];
     size_t count = 0;
-    for (size_t i = 0; i < selection->group_rule_count; i++) {
-        const struct rule *rule = selection->group_rules[i];
-        if (rule_covers(rule, collective) &&
-            interval_contains(rule->conditions[TRAIT_COMMUTATIVE], !ordered))
-            selection->call_rules[count++] = rule;
+    size_t first_built_in = 0;
+    for (size_t i = 0; i < selector->rule_count; i++) {
+        const struct rule *rule = selector->rules[i];
+        if (!rule_covers(rule, collective) ||
+            !interval_contains(rule->conditions.of[TRAIT_COMMUTATIVE], !selector->ordered))
+            continue;
+        struct interval bytes = region_bytes(&rule->conditions, collective, ranks);
+        if (interval_is_empty(bytes))
+            continue;
+        selector->claims[count++] = (struct claim){rule, bytes};
+        first_built_in += i < selector->first_built_in;
     }
-    return spans_decide(selection->call_rules, count, selection->spans);
+    selector->span_count = spans_decide(selector->claims, count, first_built_in, selector->spans);
 }
 
-static struct choice span_choice(const struct span *span, const struct group_shape *shape,
-                                 enum collective collective, bool ordered) {
-    const struct rule *rule = span->winners[ASPECT_ALGORITHM];
-    struct choice choice = {
-        .max_bytes = UINT64_MAX,
-        .chunk_bytes = span->winners[ASPECT_CHUNK]->chunk_bytes,
-        .radix = rule->radix,
-        .flat = rule->flat,
-    };
-    struct situation situation = {
-        .participants = shape->participants[choice_grouping(&choice, collective, ordered)],
+struct situation shape_situation(const struct group_shape *shape, enum collective collective,
+                                 bool ordered, bool flat) {
+    enum grouping grouping = choice_grouping(&(struct choice){.flat = flat}, collective, ordered);
+    return (struct situation){
+        .participants = shape->participants[grouping],
         .ordered = ordered,
         .sizes_private = collectives[collective].sizes == SIZES_PRIVATE,
     };
-    choice.algorithm =
-        algorithm_resolve(rule->algorithms[collectives[collective].family], situation);
-    return choice;
 }
 
-static bool choices_agree(const struct choice *a, const struct choice *b) {
+static struct decision span_decision(const struct selector *selector, size_t index) {
+    const struct span *span = &selector->spans[index];
+    const struct rule *rule = span->winners[ASPECT_ALGORITHM];
+    const struct rule *chunk_rule = span->winners[ASPECT_CHUNK];
+    assert(rule && chunk_rule); /* The built-in table has no gap. */
+
+    uint64_t max_bytes = index + 1 < selector->span_count ? span[1].min_bytes - 1 : UINT64_MAX;
+    struct decision decision = {
+        .bytes = {span->min_bytes, max_bytes},
+        .rules = {[ASPECT_ALGORITHM] = rule, [ASPECT_CHUNK] = chunk_rule},
+        .named = rule->algorithms[collectives[selector->collective].family],
+        .situation =
+            shape_situation(&selector->shape, selector->collective, selector->ordered, rule->flat),
+    };
+    decision.choice = (struct choice){
+        .max_bytes = max_bytes,
+        .chunk_bytes = chunk_rule->chunk_bytes,
+        .algorithm = algorithm_resolve(decision.named, decision.situation),
+        .radix = rule->radix,
+        .flat = rule->flat,
+    };
+    return decision;
+}
+
+struct decision selector_at(const struct selector *selector, uint64_t bytes) {
+    size_t first = 0;
+    for (size_t end = selector->span_count; end - first > 1;) {
+        size_t middle = first + (end - first) / 2;
+        if (selector->spans[middle].min_bytes <= bytes)
+            first = middle;
+        else
+            end = middle;
+    }
+    return span_decision(selector, first);
+}
+
+bool choices_agree(const struct choice *a, const struct choice *b) {
     return a->algorithm == b->algorithm && a->chunk_bytes == b->chunk_bytes &&
            a->radix == b->radix && a->flat == b->flat;
 }
 
-static colld_status decide_ranges(struct selection *selection, enum collective collective,
-                                  bool ordered, struct choice *ranges) {
-    const char *name = collectives[collective].name;
-    size_t span_count = decide_spans(selection, collective, ordered);
+static colld_status write_ranges(const struct selector *selector, struct choice *ranges,
+                                 struct error *error) {
     size_t count = 0;
-    for (const struct span *span = selection->spans; span < selection->spans + span_count; span++) {
-        if (!span->winners[ASPECT_ALGORITHM] || !span->winners[ASPECT_CHUNK])
-            return error_set(selection->error, COLLD_ERR_INVALID,
-                             "the built-in table has a gap at %s of %" PRIu64 " bytes", name,
-                             span->min_bytes);
-
-        struct choice choice = span_choice(span, selection->shape, collective, ordered);
+    for (size_t i = 0; i < selector->span_count; i++) {
+        struct choice choice = span_decision(selector, i).choice;
         if (count > 0 && choices_agree(&choice, &ranges[count - 1]))
-            continue;
+            count--;
         if (count == MAX_CHOICE_RANGES)
-            return error_set(
-                selection->error, COLLD_ERR_RESOURCE,
-                "%s has more than %d ranges of sizes for this group; merge some of its "
-                "rules in %s",
-                name, MAX_CHOICE_RANGES, table_name(selection->table));
-        if (count > 0)
-            ranges[count - 1].max_bytes = span->min_bytes - 1;
+            return error_set(error, COLLD_ERR_RESOURCE,
+                             "%s has more than %d ranges of sizes for this group; merge some of "
+                             "its rules in %s",
+                             collectives[selector->collective].name, MAX_CHOICE_RANGES,
+                             table_name(selector->table));
         ranges[count++] = choice;
     }
     return COLLD_OK;
 }
 
-static colld_status decide_collectives(struct selection *selection, struct choices *choices) {
-    colld_status status = COLLD_OK;
-    for (enum collective collective = 0; collective < COLLECTIVES; collective++)
-        for (int ordered = 0; ordered < 2 && status == COLLD_OK; ordered++)
-            status =
-                decide_ranges(selection, collective, ordered && collectives[collective].reduces,
-                              choices->ranges[collective][ordered]);
-    return status;
-}
-
 colld_status selector_decide(const struct table *table, const struct group_shape *shape,
                              const char *forced, struct choices *choices, struct error *error) {
-    struct rule forced_rules[MAX_FORCED_RULES];
-    size_t forced_count;
-    if (!forced_parse(forced, forced_rules, &forced_count, error))
-        return error_set(error, error->status, "COLLD_ALGORITHM: %s", error->text);
+    struct selector *selector = selector_create(table, shape, forced, error);
+    if (!selector)
+        return error->status;
 
-    struct selection selection = {.table = table, .shape = shape, .error = error};
-    colld_status status =
-        selection_prepare(&selection, (struct rules){forced_rules, forced_count})
-            ? decide_collectives(&selection, choices)
-            : error_set(error, COLLD_ERR_RESOURCE, "out of memory for the selector");
-    free(selection.group_rules);
-    free(selection.call_rules);
-    free(selection.spans);
+    colld_status status = COLLD_OK;
+    for (enum collective collective = 0; collective < COLLECTIVES; collective++) {
+        for (int ordered = 0; ordered < 2 && status == COLLD_OK; ordered++) {
+            selector_focus(selector, collective, ordered);
+            status = write_ranges(selector, choices->ranges[collective][ordered], error);
+        }
+    }
+    selector_destroy(selector);
     return status;
 }

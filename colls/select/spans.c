@@ -9,11 +9,11 @@ static int span_compare(const void *left, const void *right) {
 }
 
 /* A span begins wherever a rule begins or stops matching. */
-static size_t spans_cut(const struct rule *const *rules, size_t rule_count, struct span *spans) {
+static size_t spans_cut(const struct claim *claims, size_t claim_count, struct span *spans) {
     size_t cuts = 1;
     spans[0].min_bytes = 0;
-    for (size_t r = 0; r < rule_count; r++) {
-        struct interval bytes = rules[r]->conditions[TRAIT_BYTES];
+    for (size_t i = 0; i < claim_count; i++) {
+        struct interval bytes = claims[i].bytes;
         if (bytes.min > 0)
             spans[cuts++].min_bytes = bytes.min;
         if (bytes.max < UINT64_MAX)
@@ -46,24 +46,35 @@ static size_t first_open(struct span *spans, size_t count, enum aspect aspect, s
 }
 
 static void spans_claim(struct span *spans, size_t count, enum aspect aspect,
-                        const struct rule *rule) {
-    struct interval bytes = rule->conditions[TRAIT_BYTES];
+                        const struct claim *claim) {
+    struct interval bytes = claim->bytes;
     struct span key = {.min_bytes = bytes.min};
     const struct span *first = bsearch(&key, spans, count, sizeof *spans, span_compare);
     size_t i = first - spans;
     while ((i = first_open(spans, count, aspect, i)) < count && spans[i].min_bytes <= bytes.max) {
-        spans[i].winners[aspect] = rule;
+        spans[i].winners[aspect] = claim->rule;
         spans[i].next_open[aspect] = i + 1;
     }
 }
 
-size_t spans_decide(const struct rule *const *rules, size_t rule_count, struct span *spans) {
-    size_t count = spans_cut(rules, rule_count, spans);
-    for (size_t r = 0; r < rule_count; r++) {
-        if (rules[r]->names_algorithm)
-            spans_claim(spans, count, ASPECT_ALGORITHM, rules[r]);
-        if (rules[r]->chunk_bytes)
-            spans_claim(spans, count, ASPECT_CHUNK, rules[r]);
+static void spans_reopen_deferred(struct span *spans, size_t count, enum aspect aspect) {
+    for (size_t i = 0; i < count; i++) {
+        spans[i].next_open[aspect] = i + 1;
+        if (spans[i].winners[aspect] && spans[i].winners[aspect]->defers)
+            spans[i].winners[aspect] = NULL;
+    }
+}
+
+size_t spans_decide(const struct claim *claims, size_t claim_count, size_t first_built_in,
+                    struct span *spans) {
+    size_t count = spans_cut(claims, claim_count, spans);
+    for (enum aspect aspect = 0; aspect < ASPECTS; aspect++) {
+        for (size_t i = 0; i < claim_count; i++) {
+            if (i == first_built_in)
+                spans_reopen_deferred(spans, count, aspect);
+            if (rule_settles(claims[i].rule, aspect))
+                spans_claim(spans, count, aspect, &claims[i]);
+        }
     }
     return count;
 }

@@ -3,9 +3,6 @@
 
 #include "colls/select/rule.h"
 
-/* What is chosen by the first rule that says anything about it. */
-enum aspect { ASPECT_ALGORITHM, ASPECT_CHUNK, ASPECTS };
-
 /* It ends where the next begins. */
 struct span {
     uint64_t min_bytes;
@@ -13,9 +10,17 @@ struct span {
     size_t next_open[ASPECTS];           /* Once it is won, so are the spans up to this index. */
 };
 
-static inline size_t spans_needed(size_t rule_count) {
-    return 2 * rule_count + 1;
+static inline size_t spans_needed(size_t claim_count) {
+    return 2 * claim_count + 1;
 }
 
-/* Looks only at the rules' conditions on bytes. Returns the number of spans, in O(n log n). */
-size_t spans_decide(const struct rule *const *rules, size_t rule_count, struct span *spans);
+/* A rule, and the sizes that it matches in the group at hand. */
+struct claim {
+    const struct rule *rule;
+    struct interval bytes;
+};
+
+/* Claims are in order of precedence, and from `first_built_in` on they also get what the earlier
+ * ones defer. Returns the number of spans, in O(n log n). */
+size_t spans_decide(const struct claim *claims, size_t claim_count, size_t first_built_in,
+                    struct span *spans);

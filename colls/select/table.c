@@ -11,16 +11,23 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define BUILT_IN_NAME "built-in"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-/* default.table, embedded by the build. */
+/* The build embeds their files. */
 extern const char default_table_text[];
+extern const char mvapich2_stampede_table_text[];
+
+static const struct shipped_table {
+    const char *name;
+    const char *text;
+} shipped_tables[] = {
+    {BUILT_IN, default_table_text},
+    {"mvapich2-stampede", mvapich2_stampede_table_text},
+};
 
 struct table {
     char *name;
     char *text; /* With a terminator beyond its `bytes`. */
     size_t bytes;
+    const char *body;
     struct rule *rules; /* Its own, and then those of the built-in table. */
     size_t own_count;
     size_t count;
@@ -65,7 +72,8 @@ static bool read_version(struct scanner *scanner) {
     return scanner_at_end(scanner) || scanner_refuse(scanner, "the end of the line", NULL, 0);
 }
 
-static bool read_rule(struct table *table, struct scanner *scanner, uint32_t line) {
+static bool read_rule(struct table *table, struct scanner *scanner, const char *source,
+                      uint32_t line) {
     if (table->count == table->capacity) {
         size_t capacity = MAX(2 * table->capacity, 64);
         struct rule *rules = reallocarray(table->rules, capacity, sizeof *rules);
@@ -78,6 +86,7 @@ static bool read_rule(struct table *table, struct scanner *scanner, uint32_t lin
     }
     struct rule *rule = &table->rules[table->count++];
     *rule = rule_empty(line);
+    rule->source = source;
     return parse_rule(scanner, rule);
 }
 
@@ -95,9 +104,11 @@ static bool read_lines(struct table *table, const char *name, const char *text,
         text = skip_prefix(skip_prefix(text + length, "\r"), "\n");
         if (scanner_at_end(&scanner))
             continue;
-        if (versioned ? !read_rule(table, &scanner, line) : !read_version(&scanner))
+        if (versioned ? !read_rule(table, &scanner, name, line) : !read_version(&scanner))
             return locate(error, name, line);
         versioned = true;
+        if (!table->body)
+            table->body = text;
     }
     struct scanner nothing = scanner_start("", 0, error);
     return versioned || read_version(&nothing) || locate(error, name, 1);
@@ -118,16 +129,16 @@ struct table *table_parse(const char *name, const char *text, size_t bytes, stru
         return refuse(error, COLLD_ERR_RESOURCE, name, "out of memory");
     }
 
-    bool valid = read_lines(table, name, table->text, error);
+    bool valid = read_lines(table, table->name, table->text, error);
     table->own_count = table->count;
-    if (valid && read_lines(table, BUILT_IN_NAME, default_table_text, error))
+    if (valid && read_lines(table, BUILT_IN, default_table_text, error))
         return table;
     table_destroy(table);
     return NULL;
 }
 
 struct table *table_default(struct error *error) {
-    return table_parse(BUILT_IN_NAME, default_table_text, strlen(default_table_text), error);
+    return table_load(BUILT_IN, error);
 }
 
 static struct table *table_read(const char *path, int file, struct error *error) {
@@ -152,6 +163,11 @@ static struct table *table_read(const char *path, int file, struct error *error)
 }
 
 struct table *table_load(const char *path, struct error *error) {
+    for (size_t i = 0; i < ARRAY_LEN(shipped_tables); i++) {
+        const struct shipped_table *shipped = &shipped_tables[i];
+        if (strcmp(path, shipped->name) == 0)
+            return table_parse(shipped->name, shipped->text, strlen(shipped->text), error);
+    }
     /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
     int file = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (file < 0)
@@ -172,6 +188,14 @@ void table_destroy(struct table *table) {
 
 const char *table_name(const struct table *table) {
     return table->name;
+}
+
+bool table_is_built_in(const struct table *table) {
+    return strcmp(table->name, BUILT_IN) == 0;
+}
+
+const char *table_body(const struct table *table) {
+    return table->body;
 }
 
 const char *table_text(const struct table *table, size_t *bytes) {

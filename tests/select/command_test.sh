@@ -14,7 +14,20 @@ test_check_prints_json() {
     expect_status 0 colldctl table check --json my.table
     local rule='"line":2,"collective":"reduce","conditions":{"nodes":{"min":3},"commutative":false}'
     local choice='"algorithm":"linear","level":"node","radix":2,"chunk_bytes":4096'
-    expect_equal "$(tr -d ' \n' <out)" "{\"version\":1,\"rules\":[{$rule,$choice}]}"
+    expect_equal "$(jq -c '{version, rules}' out)" "{\"version\":1,\"rules\":[{$rule,$choice}]}"
+    expect_equal "$(jq -c '.warnings[0] | [.kind, .line]' out)" '["gap",2]'
+}
+
+test_warnings_fail_only_a_strict_check() {
+    printf 'colld-table 1\nbcast -> chain\nbcast nodes > 4 -> binomial\n' >my.table
+    expect_status 0 colldctl table check my.table
+    expect_equal "$(cat err)" 'my.table:3: unreachable: earlier rules take every call that this one matches'
+    expect_status 1 colldctl table check --strict my.table
+}
+
+test_shipped_tables_have_no_warnings() {
+    expect_status 0 colldctl table check --strict built-in
+    expect_status 0 colldctl table check --strict mvapich2-stampede
 }
 
 test_a_bad_table_is_status_1() {

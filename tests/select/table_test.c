@@ -76,7 +76,7 @@ static const struct row mistakes[] = {
     {"a misspelt condition", HEAD "bcast Byts<1 -> chain",
      "t:2: expected \"->\" or a condition, not \"Byts\"; did you mean bytes?"},
     {"nothing near", HEAD "bcast ppn<9 -> chain",
-     "t:2: expected \"->\" or a condition, not \"ppn\"; choose from bytes, ranks, nodes,"},
+     "t:2: expected \"->\" or a condition, not \"ppn\"; choose from bytes, block_bytes,"},
     {"no arrow", HEAD "bcast", "t:2: expected \"->\" or a condition, but nothing follows"},
     {"no comparison", HEAD "bcast bytes 4 -> chain",
      "t:2: expected a comparison, not \"4\"; choose from <, <=, ="},

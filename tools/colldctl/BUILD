@@ -6,11 +6,14 @@ cc_binary(
     ]),
     linkopts = [
         "-ljansson",
+        "-lm",
         "-lsodium",
     ],
     visibility = ["//:tools_and_tests"],
     deps = [
+        "//client:static",
         "//colls/algorithms",
+        "//colls/cost",
         "//colls/select",
         "//colls/verify",
         "//proto",

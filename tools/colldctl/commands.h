@@ -2,7 +2,9 @@
 #pragma once
 
 int command_algorithms(int argc, char **argv);
+int command_explain(int argc, char **argv);
 int command_run(int argc, char **argv);
 int command_status(int argc, char **argv);
 int command_table(int argc, char **argv);
+int command_tune(int argc, char **argv);
 int command_verify(int argc, char **argv);

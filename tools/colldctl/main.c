@@ -16,6 +16,8 @@ static const struct command {
     {"status", command_status, "Show this node's jobs, peers and counters"},
     {"algorithms", command_algorithms, "List the algorithms, with their needs and costs"},
     {"verify", command_verify, "Prove the algorithms right and free of deadlock"},
+    {"explain", command_explain, "Show which algorithm a call gets, and why"},
+    {"tune", command_tune, "Time the algorithms on real nodes, and write a table"},
     {"table", command_table, "Check a threshold table, or print the built-in one"},
 };
 

@@ -1,15 +1,18 @@
-/* colldctl table: checks a threshold table, or prints the built-in one. */
-#include "colls/select/table.h"
+/* colldctl table: checks a threshold table, imports one, or prints the built-in one. */
+#include "colls/select/check.h"
 #include "tools/colldctl/cli.h"
 #include "tools/colldctl/commands.h"
+#include "tools/colldctl/report.h"
 
 #include <string.h>
 
 static const char help[] =
-    "Usage: colldctl table check [--json] FILE\n"
+    "Usage: colldctl table check [--json] [--strict] FILE\n"
     "       colldctl table default [--json]\n"
     "Works with the tables from which colld chooses algorithms.\n\n"
-    "  check FILE   Read a table and print its rules in normal form; exits with 1 if it is bad\n"
+    "  check FILE   Read a table and print its rules in normal form; exits with 1 if it is bad.\n"
+    "               It warns of gaps, unreachable rules and needs that a rule cannot meet\n"
+    "  --strict     Exit with 1 after a warning too\n"
     "  default      Print the built-in table, as a starting point for your own\n"
     "  --json       Print the rules as JSON\n\n"
     "Example: colldctl table default > my.table\n";
@@ -29,12 +32,14 @@ static json_t *condition_json(enum trait trait, struct interval allowed) {
 static json_t *rule_json(const struct rule *rule) {
     json_t *conditions = json_object();
     for (enum trait trait = 0; trait < TRAITS; trait++) {
-        json_t *condition = condition_json(trait, rule->conditions[trait]);
+        json_t *condition = condition_json(trait, rule->conditions.of[trait]);
         if (condition)
             json_object_set_new(conditions, trait_names[trait], condition);
     }
     json_t *object = json_pack("{s:i, s:s, s:o}", "line", (int)rule->line, "collective",
                                rule_collective_name(rule), "conditions", conditions);
+    if (rule->defers)
+        json_object_set_new(object, "algorithm", json_string(BUILT_IN));
     if (rule->names_algorithm) {
         json_object_set_new(object, "algorithm", json_string(rule_algorithm_name(rule)));
         json_object_set_new(object, "level", json_string(level_names[rule->flat]));
@@ -45,7 +50,7 @@ static json_t *rule_json(const struct rule *rule) {
     return object;
 }
 
-static int print_json(const struct table *table) {
+static int print_json(const struct table *table, json_t *warnings) {
     struct rules rules = table_rules(table);
     json_t *list = json_array();
     for (size_t i = 0; i < rules.count; i++) {
@@ -54,7 +59,8 @@ static int print_json(const struct table *table) {
             return cli_print_json(NULL);
         }
     }
-    return cli_print_json(json_pack("{s:i, s:o}", "version", TABLE_VERSION, "rules", list));
+    return cli_print_json(json_pack("{s:i, s:o, s:O*}", "version", TABLE_VERSION, "rules", list,
+                                    "warnings", json_array_size(warnings) > 0 ? warnings : NULL));
 }
 
 static int print_normal_form(const struct table *table) {
@@ -72,39 +78,79 @@ static int print_as_written(const struct table *table) {
     return EXIT_SUCCESS;
 }
 
-/* `path` NULL means the built-in table. */
-static int show(const char *path, int (*print)(const struct table *)) {
+struct style {
+    bool as_json;
+    bool strict;
+};
+
+static void add_warning(const struct flaw *flaw, void *warnings) {
+    json_array_append_new(warnings, json_pack("{s:s, s:i, s:s}", "kind", flaw_names[flaw->kind],
+                                              "line", (int)flaw->line, "text", flaw->text));
+}
+
+static void print_warnings(const struct table *table, const json_t *warnings) {
+    fflush(stdout);
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        const json_t *warning = json_array_get(warnings, i);
+        cli_print_line(stderr, "%s:%lld: %s: %s", table_name(table), report_number(warning, "line"),
+                       report_text(warning, "kind"), report_text(warning, "text"));
+    }
+}
+
+static int check(const struct table *table, struct style style) {
+    json_t *warnings = json_array();
+    int status;
+    if (!table_check(table, add_warning, warnings))
+        status = cli_fail("out of memory");
+    else
+        status = style.as_json ? print_json(table, warnings) : print_normal_form(table);
+    if (!style.as_json)
+        print_warnings(table, warnings);
+    bool warned = json_array_size(warnings) > 0;
+    json_decref(warnings);
+    return style.strict && warned ? EXIT_FAILURE : status;
+}
+
+static int print(const struct table *table, struct style style) {
+    return style.as_json ? print_json(table, NULL) : print_as_written(table);
+}
+
+static int with_table(const char *path, int (*act)(const struct table *, struct style),
+                      struct style style) {
     struct error error;
-    struct table *table = path ? table_load(path, &error) : table_default(&error);
+    struct table *table = table_load(path, &error);
     if (!table)
         return cli_fail("%s", error.text);
-    int status = print(table);
+    int status = act(table, style);
     table_destroy(table);
     return status;
 }
 
-static int run_action(const char *action, int file_count, char **files, bool as_json) {
+static int run_action(const char *action, int file_count, char **files, struct style style) {
     if (strcmp(action, "check") == 0)
-        return file_count == 1 ? show(files[0], as_json ? print_json : print_normal_form)
+        return file_count == 1 ? with_table(files[0], check, style)
                                : cli_usage_error("check takes one file");
     if (strcmp(action, "default") == 0)
-        return file_count == 0 ? show(NULL, as_json ? print_json : print_as_written)
+        return file_count == 0 ? with_table(BUILT_IN, print, style)
                                : cli_usage_error("unexpected argument \"%s\"", files[0]);
     return cli_usage_error("unknown action \"%s\"; use check or default", action);
 }
 
 int command_table(int argc, char **argv) {
-    static const struct option options[] = {
-        {"json", no_argument, NULL, 'j'}, {"help", no_argument, NULL, 'h'}, {0}};
-    bool as_json = false;
+    static const struct option options[] = {{"json", no_argument, NULL, 'j'},
+                                            {"strict", no_argument, NULL, 's'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
+    struct style style = {0};
     for (int option; (option = cli_next_option(argc, argv, "h", options)) != -1;) {
         if (option == 'h') {
             fputs(help, stdout);
             return EXIT_SUCCESS;
         }
-        as_json = true;
+        style.as_json |= option == 'j';
+        style.strict |= option == 's';
     }
     if (optind == argc)
         return cli_usage_error("name an action: check or default");
-    return run_action(argv[optind], argc - optind - 1, argv + optind + 1, as_json);
+    return run_action(argv[optind], argc - optind - 1, argv + optind + 1, style);
 }

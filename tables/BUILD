@@ -1,0 +1,4 @@
+exports_files(
+    ["mvapich2-stampede.table"],
+    visibility = ["//:above_colls"],
+)

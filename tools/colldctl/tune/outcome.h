@@ -1,0 +1,19 @@
+/* What tuning found, and the two files that are made of it. */
+#pragma once
+
+#include "tools/colldctl/tune/search.h"
+
+#include <stdio.h>
+
+struct outcome {
+    struct group_shape shape;
+    const struct table *present;
+    struct tuning tunings[COLLECTIVES];
+    size_t count;
+};
+
+/* Rules for this shape of group where a rival won, and then all of the present table. */
+void outcome_write_table(FILE *stream, const struct outcome *outcome);
+
+/* An SVG of time against size, before and after. */
+void outcome_write_chart(FILE *stream, const struct outcome *outcome);
