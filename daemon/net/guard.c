@@ -33,6 +33,7 @@ static struct {
     struct data_ports own;
     uint32_t listener_count;
     int spare_fd;
+    int highest_fd; /* Of the connections that it has let through. */
     _Atomic uint64_t refusals;
 } guard = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -143,31 +144,64 @@ void guard_admit(uint64_t id, const struct data_ports *ports) {
     pthread_mutex_unlock(&guard.lock);
 }
 
-void guard_revoke(uint64_t id) {
-    pthread_mutex_lock(&guard.lock);
-    for (struct admitted *peer = LIST_FIRST(&guard.peers), *next; peer; peer = next) {
-        next = LIST_NEXT(peer, link);
-        if (peer->id == id) {
-            LIST_REMOVE(peer, link);
-            free(peer);
-        }
-    }
-    pthread_mutex_unlock(&guard.lock);
+static bool has_port(const struct data_ports *ports, struct endpoint endpoint, bool as_source) {
+    const uint16_t *list = as_source ? ports->sources : ports->listeners;
+    bool found = false;
+    for (size_t i = 0; i < (as_source ? SOURCE_PORTS : MAX_LANES); i++)
+        found |= list[i] == endpoint.port;
+    return found && ports->address == endpoint.address && endpoint.port != 0;
 }
 
 static bool is_admitted(const struct sockaddr_in *address, bool as_source) {
-    struct endpoint endpoint = endpoint_of(address);
     bool found = false;
     pthread_mutex_lock(&guard.lock);
     const struct admitted *peer;
-    LIST_FOREACH (peer, &guard.peers, link) {
-        const uint16_t *ports = as_source ? peer->ports.sources : peer->ports.listeners;
-        size_t count = as_source ? SOURCE_PORTS : MAX_LANES;
-        for (size_t i = 0; peer->ports.address == endpoint.address && i < count; i++)
-            found |= ports[i] == endpoint.port;
-    }
+    LIST_FOREACH (peer, &guard.peers, link)
+        found |= has_port(&peer->ports, endpoint_of(address), as_source);
     pthread_mutex_unlock(&guard.lock);
-    return found && address->sin_family == AF_INET && endpoint.port != 0;
+    return found && address->sin_family == AF_INET;
+}
+
+static void note_connection(int fd) {
+    pthread_mutex_lock(&guard.lock);
+    guard.highest_fd = MAX(guard.highest_fd, fd);
+    pthread_mutex_unlock(&guard.lock);
+}
+
+/* A daemon that has been restarted may listen where the revoked one did. */
+static bool leads_to(int fd, const struct data_ports *revoked) {
+    struct sockaddr_in peer = {0};
+    socklen_t length = sizeof peer;
+    if (getpeername(fd, (struct sockaddr *)&peer, &length) != 0 || peer.sin_family != AF_INET)
+        return false;
+    return has_port(revoked, endpoint_of(&peer), true) ||
+           (has_port(revoked, endpoint_of(&peer), false) && !is_admitted(&peer, false));
+}
+
+/* Through a copy, since UCX may close a descriptor, and its number be used again, at any time. */
+static void sever_connections(const struct data_ports *revoked, int highest_fd) {
+    for (int fd = 0; fd <= highest_fd; fd++) {
+        int copy = leads_to(fd, revoked) ? dup(fd) : -1;
+        if (copy < 0)
+            continue;
+        if (leads_to(copy, revoked))
+            shutdown(copy, SHUT_RDWR);
+        close(copy);
+    }
+}
+
+void guard_revoke(uint64_t id) {
+    pthread_mutex_lock(&guard.lock);
+    struct admitted *peer = LIST_FIRST(&guard.peers);
+    while (peer && peer->id != id)
+        peer = LIST_NEXT(peer, link);
+    if (peer)
+        LIST_REMOVE(peer, link);
+    int highest_fd = guard.highest_fd;
+    pthread_mutex_unlock(&guard.lock);
+    if (peer)
+        sever_connections(&peer->ports, highest_fd);
+    free(peer);
 }
 
 EXPORTED int accept4(int listener, struct sockaddr *address, socklen_t *length, int flags);
@@ -190,6 +224,7 @@ int accept4(int listener, struct sockaddr *address, socklen_t *length, int flags
                 memcpy(address, &from, MIN(*length, sizeof from));
                 *length = sizeof from;
             }
+            note_connection(fd);
             return fd;
         }
         guard.refusals++;
@@ -219,6 +254,7 @@ EXPORTED int connect(int fd, const struct sockaddr *address, socklen_t length) {
             errno = ECONNREFUSED;
             return -1;
         }
+        note_connection(fd);
         /* UCX calls again to finish a connection that is under way. */
         if (endpoint_of_socket(fd).port == 0 && bind_shared(fd, next_source_port(to)) != 0)
             return -1;
