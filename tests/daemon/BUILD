@@ -1,10 +1,3 @@
-[cc_test(
-    name = source[:-len(".c")],
-    srcs = [source],
-    tags = ["no-sandbox"],
-    deps = [
-        "//proto",
-        "//tests/faults/kit",
-        "//tests/support:trials",
-    ],
-) for source in glob(["*_test.c"])]
+load("//tests/faults/kit:suites.bzl", "kit_suites")
+
+kit_suites()

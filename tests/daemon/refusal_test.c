@@ -38,7 +38,7 @@ static const struct row {
     {"--listen with a large port", WORDS("--listen", "127.0.0.1:65536"),
      SAYS(EXIT_USAGE, "--listen")},
     {"--listen with an empty port", WORDS("--listen", "127.0.0.1:"), SAYS(EXIT_USAGE, "--listen")},
-    {"--listen on another host's address", KEYED("--listen", HOST_SUBNET "99:0"),
+    {"--listen on another host's address", KEYED("--listen", "192.0.2.99:0"),
      SAYS(1, "matches --listen")},
     {"--device that is not there", KEYED("--device", "absent0"),
      SAYS(1, "matches absent0*this host has")},

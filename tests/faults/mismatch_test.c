@@ -118,10 +118,10 @@ static colld_status make_call(const struct rank *rank, const struct call *call) 
     struct call_arguments arguments = {.type = call->type ? call->type : COLLD_FLOAT32,
                                        .op = call->op ? call->op : COLLD_SUM,
                                        .root = call->root == OWN_RANK ? rank->rank : call->root};
+    size_t bytes = (RANKS * call->count + call->last_count + 1) * sizeof(float);
     for (enum side side = 0; side < SIDES; side++)
-        arguments.sides[side] = (struct side_arguments){
-            calloc(RANKS * call->count + call->last_count + 1, sizeof(float)), call->count, counts,
-            displacements, NULL};
+        arguments.sides[side] =
+            (struct side_arguments){calloc(1, bytes), call->count, counts, displacements, NULL};
     colld_status status = collective_call(call->collective, rank->world, &arguments, NULL);
     free(arguments.sides[SIDE_IN].data);
     free(arguments.sides[SIDE_OUT].data);

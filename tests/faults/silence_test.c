@@ -23,15 +23,15 @@ static const struct row {
     int node;               /* The one that is frozen, or that drops packets. */
     const char *dropped_in; /* Conditions for nft. With neither, the daemon is frozen. */
     const char *dropped_out;
-    const char *lost_ranks[3]; /* What the ranks of each node may name. */
+    size_t peers_kept[3];
 } rows[] = {
-    {"the root is frozen", 0, .lost_ranks = {"[12]", "0", "0"}},
-    {"another daemon is frozen", 1, .lost_ranks = {"1", "[02]", "1"}},
-    {"the root is cut off", 0, "iif eth0", "oif eth0", {"[12]", "0", "0"}},
-    {"another host is cut off", 2, "iif eth0", "oif eth0", {"2", "2", "[01]"}},
-    {"a host hears nothing", 1, "iif eth0", NULL, {"1", "[02]", "1"}},
-    {"a host cannot be heard", 1, NULL, "oif eth0", {"1", "[02]", "1"}},
-    {"two hosts lose each other but not the root", 1, FROM(3), TO(3), {"[12]", "[12]", "[12]"}},
+    {"the root is frozen", 0, NULL, NULL, {0, 1, 1}},
+    {"another daemon is frozen", 1, NULL, NULL, {1, 0, 1}},
+    {"the root is cut off", 0, "iif eth0", "oif eth0", {0, 1, 1}},
+    {"another host is cut off", 2, "iif eth0", "oif eth0", {1, 1, 0}},
+    {"a host hears nothing", 1, "iif eth0", NULL, {1, 0, 1}},
+    {"a host cannot be heard", 1, NULL, "oif eth0", {1, 0, 1}},
+    {"two hosts reach only the root", 1, FROM(3), TO(3), {2, 1, 1}},
 };
 
 static struct run {
@@ -58,10 +58,16 @@ static void drop_packets(const struct cluster *cluster, int node, const char *ho
 static void work_until_silence(struct rank *rank) {
     const struct row *row = rank->context;
     colld_status status = workload_endure(rank, rank->world, workload);
-    const char *lost = row->lost_ranks[rank->node];
-    assert_fails(status, COLLD_ERR_PEER_LOST, "lost rank %s*daemon on node*check colld", lost);
-    if (rank->node != row->node)
-        assert_says(colld_last_error(), "it does not answer");
+    assert_fails(status, COLLD_ERR_PEER_LOST,
+                 "lost rank ?: node? lost the daemon on node?*check colld and the network");
+
+    /* Either side of the cut may be the first to tell. */
+    const char *cause = strstr(colld_last_error(), "lost rank ");
+    assert_says(cause, "daemon on node%c", cause[strlen("lost rank ")]);
+    assert_says(cause, "node%d", row->node);
+    bool can_hang_up = row->dropped_in && !row->dropped_out;
+    if (rank->node != row->node && !can_hang_up)
+        assert_says(cause, "it does not answer");
     rank_step(rank);
 }
 
@@ -93,9 +99,12 @@ static void judge(void **state) {
     for (int rank = 0; PLACEMENT[rank]; rank++)
         if (!freezes(row) || PLACEMENT[rank] != '0' + row->node)
             ranks_await_step(run->ranks, rank, 2);
+    const struct cluster *cluster = run->drill.cluster;
+    for (int node = 0; node < cluster->options.nodes; node++)
+        if (!freezes(row) || node != row->node)
+            AWAIT(node_peer_count(cluster, node) == row->peers_kept[node]);
     assert_in_range(now_ns() - run->struck_ns, 0, NOTICED_WITHIN_NS);
 
-    const struct cluster *cluster = run->drill.cluster;
     if (freezes(row))
         kill(cluster->nodes[row->node].pid, SIGCONT);
     else

@@ -43,11 +43,19 @@ int drill_teardown(void **state) {
     return clusters_stop(state);
 }
 
-size_t node_job_count(const struct cluster *cluster, int node) {
+static size_t count_listed(const struct cluster *cluster, int node, const char *list) {
     json_t *status = node_status(cluster, node);
-    size_t count = json_array_size(json_object_get(status, "jobs"));
+    size_t count = json_array_size(json_object_get(status, list));
     json_decref(status);
     return count;
+}
+
+size_t node_job_count(const struct cluster *cluster, int node) {
+    return count_listed(cluster, node, "jobs");
+}
+
+size_t node_peer_count(const struct cluster *cluster, int node) {
+    return count_listed(cluster, node, "peers");
 }
 
 /* Every node sends to every other. */

@@ -46,8 +46,9 @@ void drill_await_root(const struct drill *drill);
 /* For the end of main: stops all daemons, as a test. Returns the number of failures. */
 int drills_stop(void);
 
-/* The number of jobs that the node's status lists for this process. */
+/* How many the node's status lists for this process. */
 size_t node_job_count(const struct cluster *cluster, int node);
+size_t node_peer_count(const struct cluster *cluster, int node);
 
 /* Returns once all of the process's threads have stopped. SIGCONT undoes it. */
 void process_freeze(pid_t pid);
