@@ -1,6 +1,7 @@
 #include "client/drive.h"
 
 #include "client/progress.h"
+#include "client/watch.h"
 #include "proto/patience.h"
 
 #include <sched.h>
@@ -28,9 +29,9 @@ static void doze(struct job *job, uint32_t sleeper, uint64_t deadline_ns) {
     if (progress_job(job, EFFORT_FULL) != OUTCOME_IDLE)
         return;
     job_unlock(job);
-    hall_sleep(hall, sleeper, rings, MIN(deadline_ns, job->next_daemon_check_ns));
+    hall_sleep(hall, sleeper, rings, MIN(deadline_ns, job->next_watch_ns));
     job_lock(job);
-    progress_check_daemon(job);
+    watch_job(job);
 }
 
 /* Returns when the hook is next due. */

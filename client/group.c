@@ -47,6 +47,44 @@ struct group *group_create(struct job *job, const struct attach_files *files, ui
     return group;
 }
 
+static void notify(const struct job *job, uint64_t id, struct attach_request *notice) {
+    struct error ignored;
+    notice->group = id;
+    attach_notify(job->socket, notice, &ignored);
+}
+
+void group_notify(const struct group *group, struct attach_request *notice) {
+    notify(group->job, group_charter(group)->head->id, notice);
+}
+
+/* The other ranks may have made the group, and must not wait in it for this one. */
+static colld_status give_up(const struct job *job, uint64_t id, const struct error *cause) {
+    FAIL(cause->status, "rank %u on %s cannot make a group: %s", job->world->rank,
+         group_charter(job->world)->head->host, cause->text);
+    notify(job, id, &(struct attach_request){.kind = ATTACH_GROUP_FAIL, .failure = *last_error()});
+    notify(job, id, &(struct attach_request){.kind = ATTACH_GROUP_CLOSE});
+    return last_error()->status;
+}
+
+colld_status group_open(struct job *job, uint64_t id, uint64_t ledger, const uint32_t *world_ranks,
+                        uint32_t size, uint32_t rank, colld_group **handle) {
+    memcpy(hall_rank_list(job->premises.hall, job->world->size, job->local_rank), world_ranks,
+           size * sizeof *world_ranks);
+    struct attach_request request = {
+        .kind = ATTACH_GROUP_OPEN, .group = id, .open = {size, ledger}};
+    struct attach_files files;
+    struct error result;
+    if (attach_call(job->socket, &request, &result, &files) != COLLD_OK)
+        return give_up(job, id, &result);
+
+    struct group *group = group_create(job, &files, rank);
+    attach_files_close(&files);
+    if (!group)
+        return give_up(job, id, last_error());
+    *handle = &group->handle;
+    return COLLD_OK;
+}
+
 static bool is_idle(const void *group) {
     return STAILQ_EMPTY(&((const struct group *)group)->running);
 }
@@ -54,6 +92,8 @@ static bool is_idle(const void *group) {
 void group_close(struct group *group) {
     drive_until(group->job, is_idle, group);
     group->closed = true;
+    if (!group->job->leaving)
+        group_notify(group, &(struct attach_request){.kind = ATTACH_GROUP_CLOSE});
     LIST_REMOVE(group, in_job);
     tdestroy(group->list_histories, free);
     actor_fini(&group->actor);
@@ -82,4 +122,10 @@ int colld_rank(const colld_group *group) {
 
 int colld_size(const colld_group *group) {
     return group ? (int)group->group->size : -1;
+}
+
+int colld_world_rank(const colld_group *group, int rank) {
+    if (!group || (uint32_t)rank >= group->group->size)
+        return -1;
+    return (int)group_charter(group->group)->seats[rank].world_rank;
 }

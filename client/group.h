@@ -7,7 +7,14 @@
 /* Maps the charter and board among `files`. Returns NULL with the last error set. */
 struct group *group_create(struct job *job, const struct attach_files *files, uint32_t rank);
 
-/* Waits for the running requests, then lets go of the shared memory. The daemon is not told. */
+/* Asks the daemon for the group of these world ranks, in which this is rank `rank`. */
+colld_status group_open(struct job *job, uint64_t id, uint64_t ledger, const uint32_t *world_ranks,
+                        uint32_t size, uint32_t rank, colld_group **handle);
+
+/* Sends the daemon a notice about the group. Without a daemon, the others fail by themselves. */
+void group_notify(const struct group *group, struct attach_request *notice);
+
+/* Waits for the running requests, tells the daemon, and lets go of the shared memory. */
 void group_close(struct group *group);
 
 /* Drops a reference. The job goes with its last group. */

@@ -5,6 +5,7 @@
 #include "client/group.h"
 #include "client/identity.h"
 #include "client/last_error.h"
+#include "client/watch.h"
 #include "proto/memfd.h"
 
 #include <errno.h>
@@ -13,6 +14,8 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+enum { JOIN_GRACE_MS = 30000 };
 
 static void detach(struct job *job) {
     struct premises *premises = &job->premises;
@@ -53,8 +56,10 @@ static colld_status settle_in(struct job *job, struct attach_files *files, uint3
     premises->hall = memfd_map(files->fds[FILE_HALL], 0, job->hall_bytes, true);
     premises->heaps = calloc(job->local_ranks, sizeof *premises->heaps);
     job->heap = heap_create(premises->heap_fd, job->local_rank);
-    if (premises->hall && premises->heaps && job->heap)
+    if (premises->hall && premises->heaps && job->heap) {
+        attach_set_timeout(job->socket, premises->hall->timeout_ms);
         return COLLD_OK;
+    }
     FAIL(COLLD_ERR_RESOURCE, "cannot map the job's memory (%s); check ulimit", strerror(errno));
     group_close(job->world);
     group_release(job->world);
@@ -72,6 +77,7 @@ static colld_status start_job(int socket, struct attach_files *files,
     memcpy(job->name, join->job, sizeof job->name);
     job->socket = socket;
     job->completion_fd = -1;
+    job->watch_interval_ns = WATCH_INTERVAL_NS;
     colld_status status = settle_in(job, files, join->rank);
     if (status == COLLD_OK) {
         *world = &job->world->handle;
@@ -98,6 +104,9 @@ colld_status colld_join(const colld_identity *identity, colld_group **world) {
 
     struct attach_files files;
     int socket = attach_connect(identity ? identity->socket : NULL, &result);
+    /* The root's own error, which names the missing ranks, should come first. */
+    if (socket >= 0)
+        attach_set_timeout(socket, request.join.timeout_ms + JOIN_GRACE_MS);
     if (socket < 0 || attach_call(socket, &request, &result, &files) != COLLD_OK) {
         if (socket >= 0)
             close(socket);
@@ -122,6 +131,7 @@ colld_status colld_leave(colld_group *world) {
     job_lock(job);
     drive_until(job, is_idle, job);
     drive_stop_thread(job);
+    job->leaving = true;
     for (struct group *group; (group = LIST_FIRST(&job->groups));) {
         group_close(group);
         if (group != job->world)

@@ -1,26 +1,23 @@
 #include "client/progress.h"
 
+#include "client/group.h"
 #include "client/post.h"
 #include "proto/attach.h"
 #include "proto/patience.h"
 
 #include <inttypes.h>
-#include <poll.h>
 #include <string.h>
 #include <sys/eventfd.h>
 
-#define DAEMON_CHECK_NS (250 * NS_PER_MS)
-
-enum { EXPRESS_SPINS = 64, CROWDED_SPINS = 400, CALLS_PER_DAEMON_CHECK = 64 };
+enum { EXPRESS_SPINS = 64, CROWDED_SPINS = 400 };
 
 void progress_submit(struct colld_request *request) {
     struct group *group = request->group;
-    /* A rank looks when it sleeps, but one whose calls stay on the node may never have to. */
-    if (group->submitted % CALLS_PER_DAEMON_CHECK == CALLS_PER_DAEMON_CHECK - 1)
-        progress_check_daemon(group->job);
     request->state = REQUEST_RUNNING;
     request->number = group->submitted++;
     request->delegated = request->came_last = false;
+    request->overdue = false;
+    request->deadline_ns = group->deadline_ms ? now_ns() + group->deadline_ms * NS_PER_MS : 0;
     group->undelegated++;
     if (STAILQ_EMPTY(&group->running))
         LIST_INSERT_HEAD(&group->job->busy, group, among_busy);
@@ -43,38 +40,21 @@ static uint64_t failed_from(const struct group *group) {
     return MIN(group->failed_from, charter_failed_from(group_charter(group)));
 }
 
-static void fail_group(struct group *group, uint64_t operation, const struct error *why) {
+void progress_fail_group(struct group *group, uint64_t operation, const struct error *why) {
     if (operation >= failed_from(group))
         return;
     group->failed_from = operation;
     group->failure = *why;
-    struct attach_request request = {.kind = ATTACH_GROUP_FAIL,
-                                     .group = group_charter(group)->head->id,
-                                     .operation = operation,
-                                     .failure = *why};
-    struct error ignored; /* Without a daemon, the others fail by themselves. */
-    attach_call(group->job->socket, &request, &ignored, NULL);
+    struct attach_request notice = {
+        .kind = ATTACH_GROUP_FAIL, .operation = operation, .failure = *why};
+    group_notify(group, &notice);
+    hall_ring_always(group->job->premises.hall, sleepers_of_rank(group->job->local_rank));
 }
 
 void progress_fail_job(struct job *job, const struct error *why) {
     struct group *group;
     LIST_FOREACH (group, &job->groups, in_job)
-        fail_group(group, group->actor.finished, why);
-}
-
-void progress_check_daemon(struct job *job) {
-    uint64_t now = now_ns();
-    if (now < job->next_daemon_check_ns)
-        return;
-    job->next_daemon_check_ns = now + DAEMON_CHECK_NS;
-    struct pollfd socket = {.fd = job->socket, .events = POLLRDHUP};
-    if (poll(&socket, 1, 0) != 1)
-        return;
-
-    struct error why;
-    error_set(&why, COLLD_ERR_NO_DAEMON,
-              "this node's daemon has stopped; see its log, then restart colld and the job");
-    progress_fail_job(job, &why);
+        progress_fail_group(group, group->actor.finished, why);
 }
 
 /* The member that posts a call last wakes those that it has work for. */
@@ -97,7 +77,7 @@ static void open_next(struct group *group) {
     struct call *call = actor_call(&group->actor, request->number);
     call->recipe = request->order.recipe;
     if (actor_open(&group->actor, request->order.data, &request->result) != COLLD_OK) {
-        fail_group(group, request->number, &request->result);
+        progress_fail_group(group, request->number, &request->result);
         return;
     }
     group->unopened = STAILQ_NEXT(request, in_group);

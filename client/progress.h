@@ -15,11 +15,10 @@ bool progress_express(struct colld_request *request);
 /* One bounded pass over the job's busy groups. */
 enum outcome progress_job(struct job *job, enum effort effort);
 
-/* Fails every unfinished and future request, here and on the other ranks. */
+/* They fail the operations from this one on, or all unfinished ones, here and on the other ranks.
+ */
+void progress_fail_group(struct group *group, uint64_t operation, const struct error *why);
 void progress_fail_job(struct job *job, const struct error *why);
-
-/* Fails every request if the daemon has gone. It looks only when `next_daemon_check_ns` is due. */
-void progress_check_daemon(struct job *job);
 
 /* Marks a finished request as reported. */
 void progress_report(struct colld_request *request);

@@ -4,11 +4,14 @@
 #include "client/group.h"
 #include "client/last_error.h"
 #include "client/progress.h"
+#include "client/watch.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
+
+enum { CALLS_PER_WATCH = 64 };
 
 /* The request's large error text is left unwritten: most calls never need it. */
 static colld_status request_init(struct colld_request *request, struct group *group,
@@ -29,12 +32,19 @@ static colld_status result_of(const struct colld_request *request) {
     return request->result.status;
 }
 
+/* A rank keeps the watch when it sleeps, but one whose calls stay on the node may never have to. */
+static void submit(struct colld_request *request) {
+    if (request->group->submitted % CALLS_PER_WATCH == CALLS_PER_WATCH - 1)
+        watch_job(request->group->job);
+    progress_submit(request);
+}
+
 static colld_status run_blocking(struct group *group, const struct arguments *arguments) {
     struct colld_request request;
     job_lock(group->job);
     colld_status status = request_init(&request, group, REQUEST_BLOCKING, arguments);
     if (status == COLLD_OK) {
-        progress_submit(&request);
+        submit(&request);
         if (!progress_express(&request))
             drive_until_finished(&request);
         order_fini(&request.order);
@@ -45,7 +55,7 @@ static colld_status run_blocking(struct group *group, const struct arguments *ar
 }
 
 static void start(struct colld_request *request) {
-    progress_submit(request);
+    submit(request);
     drive_and_return(request->group->job);
 }
 
@@ -65,8 +75,13 @@ colld_status request_submit(colld_group *handle, const struct arguments *argumen
         return fail_out_of_memory();
     enum request_kind kind = handle->persistent ? REQUEST_PERSISTENT : REQUEST_NONBLOCKING;
     job_lock(group->job);
-    colld_status status = request_init(made, group, kind, arguments);
+    colld_status status =
+        group->job->requests < MAX_REQUESTS
+            ? request_init(made, group, kind, arguments)
+            : FAIL(COLLD_ERR_RESOURCE, "a rank can have %d requests; wait for some, or free them",
+                   MAX_REQUESTS);
     if (status == COLLD_OK) {
+        group->job->requests++;
         group->references++;
         *request = made;
         if (kind == REQUEST_NONBLOCKING)
@@ -113,6 +128,7 @@ static colld_status report_and_unlock(colld_request **handle, bool always_free) 
     order_fini(&request->order);
     free(request);
     *handle = NULL;
+    group->job->requests--;
     group_release_and_unlock(group);
     return status;
 }
@@ -144,7 +160,7 @@ colld_status colld_test(colld_request *request, bool *complete) {
     struct job *job = request->group->job;
     job_lock(job);
     if (request->state == REQUEST_RUNNING) {
-        progress_check_daemon(job);
+        watch_job(job);
         drive_and_return(job);
     }
     if (request->state != REQUEST_RUNNING)

@@ -23,8 +23,10 @@ struct colld_request {
     enum request_kind kind;
     enum request_state state;
     uint64_t number;
-    bool delegated; /* The daemon can finish it with no help from this process. */
-    bool came_last; /* No other member was still to post it. */
+    bool delegated;       /* The daemon can finish it with no help from this process. */
+    bool came_last;       /* No other member was still to post it. */
+    uint64_t deadline_ns; /* Or 0. */
+    bool overdue;
     STAILQ_ENTRY(colld_request) in_group;
     struct error result;
 };
@@ -63,6 +65,8 @@ struct group {
     uint64_t failed_from;
     struct error failure;
 
+    uint64_t deadline_ms; /* Or 0. */
+
     uint64_t children;    /* Groups that all ranks have made from this one. */
     void *list_histories; /* How often each list of ranks has been made a group. */
     LIST_ENTRY(group) in_job;
@@ -75,6 +79,7 @@ struct job {
     size_t references; /* One for each group. */
     char name[JOB_NAME_BYTES];
     int socket;
+    bool leaving;
     uint32_t local_rank;
     uint32_t local_ranks;
     uint32_t lane_count;
@@ -85,7 +90,14 @@ struct job {
     LIST_HEAD(, group) groups;
     LIST_HEAD(, group) busy; /* Those with running requests. */
 
-    uint64_t next_daemon_check_ns;
+    /* See watch.h. */
+    uint64_t next_watch_ns;
+    uint64_t watch_interval_ns;
+    uint32_t last_pulse;
+    uint64_t pulseless_ns;
+    struct error daemon_lost;
+
+    size_t requests;
     size_t callers; /* Threads of the application that are waiting, and so drive every group. */
     void (*idle_hook)(void *context);
     void *idle_context;

@@ -5,7 +5,6 @@
 
 #include <search.h>
 #include <stdlib.h>
-#include <string.h>
 
 struct member_list {
     uint32_t *world_ranks;
@@ -31,49 +30,13 @@ static uint64_t list_hash(const struct member_list *list) {
     return hash;
 }
 
-static void tell_closed(struct job *job, uint64_t id) {
-    struct attach_request request = {.kind = ATTACH_GROUP_CLOSE, .group = id};
-    struct error ignored; /* A daemon that has gone holds nothing. */
-    attach_call(job->socket, &request, &ignored, NULL);
-}
-
-/* The other ranks may have made the group, and must not wait in it for this one. */
-static colld_status give_up_group(struct job *job, uint64_t id, const struct error *cause) {
-    struct attach_request request = {.kind = ATTACH_GROUP_FAIL, .group = id};
-    struct error ignored;
-    FAIL(cause->status, "rank %u on %s cannot make a group: %s", job->world->rank,
-         group_charter(job->world)->head->host, cause->text);
-    request.failure = *last_error();
-    attach_call(job->socket, &request, &ignored, NULL);
-    tell_closed(job, id);
-    return request.failure.status;
-}
-
-static colld_status open_group(struct job *job, uint64_t id, const struct member_list *list,
-                               colld_group **handle) {
-    memcpy(hall_rank_list(job->premises.hall, job->world->size, job->local_rank), list->world_ranks,
-           list->count * sizeof *list->world_ranks);
-    struct attach_request request = {
-        .kind = ATTACH_GROUP_OPEN, .group = id, .rank_count = list->count};
-    struct attach_files files;
-    struct error result;
-    if (attach_call(job->socket, &request, &result, &files) != COLLD_OK)
-        return give_up_group(job, id, &result);
-
-    struct group *group = group_create(job, &files, list->own_index);
-    attach_files_close(&files);
-    if (!group)
-        return give_up_group(job, id, last_error());
-    *handle = &group->handle;
-    return COLLD_OK;
-}
-
 /* Takes the list. `sequence` tells apart the groups that the parent has made of the same ranks. */
 static colld_status make_child(struct group *parent, struct member_list *list, uint64_t sequence,
                                colld_group **handle) {
     uint64_t id = hash_step(hash_step(group_charter(parent)->head->id, list_hash(list)), sequence);
     job_lock(parent->job);
-    colld_status status = open_group(parent->job, id, list, handle);
+    colld_status status = group_open(parent->job, id, group_charter(parent)->head->ledger,
+                                     list->world_ranks, list->count, list->own_index, handle);
     job_unlock(parent->job);
     free(list->world_ranks);
     return status;
@@ -224,10 +187,8 @@ colld_status colld_group_free(colld_group *group) {
     struct group *own = group->group;
     if (own == own->job->world)
         return FAIL(COLLD_ERR_INVALID, "colld_group_free: the world goes with colld_leave");
-    uint64_t id = group_charter(own)->head->id;
     job_lock(own->job);
     group_close(own);
-    tell_closed(own->job, id);
     group_release_and_unlock(own);
     return COLLD_OK;
 }

@@ -2,8 +2,10 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/base/index.h"
+#include "daemon/council.h"
 #include "daemon/group.h"
 #include "daemon/job.h"
+#include "daemon/quota.h"
 #include "daemon/service.h"
 #include "daemon/status.h"
 
@@ -47,6 +49,7 @@ static void destroy(struct client *client) {
         tell_root(client, CONTROL_WITHDRAW);
     if (client->job)
         job_lose_rank(client->job, client->join.rank, DEPARTURE_DIED);
+    quota_of(client->uid)->clients--;
     index_remove(&clients_by_id, &client->id);
     LIST_REMOVE(client, among_all);
     close_event(client->socket);
@@ -57,7 +60,7 @@ static void destroy(struct client *client) {
 /* Shutting the socket down makes it readable, so the client goes on a later turn of the loop. */
 void client_reply(struct client *client, const struct error *result,
                   const struct attach_files *files) {
-    struct attach_reply reply = {PROTOCOL_VERSION, {result->status, ""}};
+    struct attach_reply reply = {.version = PROTOCOL_VERSION, .result.status = result->status};
     memcpy(reply.result.text, result->text, strnlen(result->text, sizeof result->text - 1));
     int fd = event_get_fd(client->socket);
     if (attach_send(fd, &reply, sizeof reply, files) >= 0)
@@ -122,10 +125,12 @@ static uint32_t *read_ranks(const struct client *client, uint64_t count) {
     return ranks;
 }
 
-static void open_group(struct client *client, uint64_t id, uint64_t count) {
-    uint32_t *ranks = read_ranks(client, count);
+static void open_group(struct client *client, const struct attach_request *request) {
+    uint32_t *ranks = read_ranks(client, request->open.rank_count);
+    struct group_wish wish = {request->group, request->open.ledger, ranks,
+                              (uint32_t)request->open.rank_count};
     struct error why;
-    struct group *group = group_enter(client->job, id, ranks, count, client->join.rank, &why);
+    struct group *group = group_enter(client->job, &wish, client->join.rank, &why);
     free(ranks);
     if (!group) {
         client_reply(client, &why, NULL);
@@ -136,34 +141,56 @@ static void open_group(struct client *client, uint64_t id, uint64_t count) {
     group_close_files_if_unneeded(group);
 }
 
+static void enter_council(struct client *client, struct group *group,
+                          const struct attach_request *request) {
+    struct error why;
+    enum motion motion = request->kind == ATTACH_SHRINK ? MOTION_SHRINK : MOTION_AGREE;
+    int line = council_enter(group, client->join.rank, motion, request->succeeded, &why);
+    struct attach_files files = {line >= 0, {line}};
+    client_reply(client, line >= 0 ? &SUCCESS : &why, &files);
+    attach_files_close(&files);
+}
+
 static void leave(struct client *client) {
     job_lose_rank(client->job, client->join.rank, DEPARTURE_LEFT);
     client->state = CLIENT_ATTACHED;
+    client_reply(client, &SUCCESS, NULL);
+}
+
+static void take_notice(struct client *client, struct group *group, struct attach_request *notice) {
+    if (notice->kind == ATTACH_GROUP_CLOSE) {
+        group_lose_rank(group, client->join.rank, DEPARTURE_FREED);
+    } else if (notice->kind == ATTACH_GROUP_OVERDUE) {
+        group_report_overdue(group, notice->operation);
+    } else if (notice->failure.status != COLLD_OK) {
+        text_make_printable(notice->failure.text, sizeof notice->failure.text);
+        group_fail_everywhere(group, notice->operation, &notice->failure);
+    }
 }
 
 static bool serve_rank(struct client *client, struct attach_request *request) {
     struct group *group = index_find(&client->job->groups_by_id, request->group);
     switch (request->kind) {
     case ATTACH_GROUP_OPEN:
-        open_group(client, request->group, request->rank_count);
+        open_group(client, request);
         return true;
-    case ATTACH_GROUP_CLOSE:
+    case ATTACH_AGREE:
+    case ATTACH_SHRINK:
         if (group)
-            group_lose_rank(group, client->join.rank, DEPARTURE_FREED);
-        break;
-    case ATTACH_GROUP_FAIL:
-        text_make_printable(request->failure.text, sizeof request->failure.text);
-        if (group && request->failure.status != COLLD_OK)
-            group_fail_everywhere(group, request->operation, &request->failure);
-        break;
+            enter_council(client, group, request);
+        return group != NULL;
     case ATTACH_LEAVE:
         leave(client);
-        break;
+        return true;
+    case ATTACH_GROUP_CLOSE:
+    case ATTACH_GROUP_FAIL:
+    case ATTACH_GROUP_OVERDUE:
+        if (group)
+            take_notice(client, group, request);
+        return true;
     default:
         return false;
     }
-    client_reply(client, &SUCCESS, NULL);
-    return true;
 }
 
 /* Returns false if the request is out of turn. */
@@ -203,9 +230,12 @@ static void on_request(evutil_socket_t fd, short what, void *argument) {
     destroy(client);
 }
 
-static void on_exit_of(evutil_socket_t fd, short what, void *client) {
+/* Its last notices are still to be read, and then the socket ends. */
+static void on_exit_of(evutil_socket_t fd, short what, void *argument) {
     (void)fd, (void)what;
-    destroy(client);
+    struct client *client = argument;
+    event_del(client->exit);
+    shutdown(event_get_fd(client->socket), SHUT_RDWR);
 }
 
 static struct event *watch(int fd, event_callback_fn callback, struct client *client) {
@@ -214,11 +244,23 @@ static struct event *watch(int fd, event_callback_fn callback, struct client *cl
     return event;
 }
 
+static bool is_within_quota(int fd, uid_t uid) {
+    if (quota_of(uid)->clients < MAX_USER_CLIENTS)
+        return true;
+    struct attach_reply reply = {.version = PROTOCOL_VERSION};
+    error_set(&reply.result, COLLD_ERR_RESOURCE,
+              "a user can have %d processes attached to the daemon on %s; end some",
+              MAX_USER_CLIENTS, service.card.node.host);
+    attach_send(fd, &reply, sizeof reply, NULL);
+    return false;
+}
+
 void client_accept(int fd, struct endpoint unused) {
     (void)unused;
     struct ucred peer;
     socklen_t length = sizeof peer;
-    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &length) != 0) {
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &length) != 0 ||
+        !is_within_quota(fd, peer.uid)) {
         close(fd);
         return;
     }
@@ -231,6 +273,7 @@ void client_accept(int fd, struct endpoint unused) {
     int pidfd = (int)syscall(SYS_pidfd_open, peer.pid, 0);
     if (pidfd >= 0)
         client->exit = watch(pidfd, on_exit_of, client);
+    quota_of(client->uid)->clients++;
     index_add(&clients_by_id, &client->id);
     LIST_INSERT_HEAD(&clients, client, among_all);
 }

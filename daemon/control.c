@@ -1,6 +1,7 @@
 #include "daemon/control.h"
 
 #include "daemon/client.h"
+#include "daemon/council.h"
 #include "daemon/job.h"
 #include "daemon/muster.h"
 #include "daemon/roster.h"
@@ -58,7 +59,7 @@ static bool receive_notice(struct link *link, uint32_t kind, const uint8_t *body
         return false;
     memcpy(&notice, body, sizeof notice);
     text_make_printable(notice.why.text, sizeof notice.why.text);
-    if (kind == CONTROL_GO || kind == CONTROL_FAULT) {
+    if (kind == CONTROL_GO || kind == CONTROL_FAULT || kind == CONTROL_WHO_IS_LATE) {
         job_receive(kind, &notice);
         return true;
     }
@@ -75,6 +76,8 @@ bool control_receive(struct link *link, uint32_t kind, const void *body, size_t 
         return receive_refusal(body, bytes);
     case CONTROL_MAP:
         return receive_map(link, body, bytes);
+    case CONTROL_COUNCIL:
+        return council_receive(link, body, bytes);
     default:
         return receive_notice(link, kind, body, bytes);
     }

@@ -3,7 +3,9 @@
  * Each rank JOINs through its node. When all have, the root sends every node the MAP, waits until
  * all are READY to take the job's data, and says GO. From then on it passes on faults: nodes tell
  * it which groups they have and how far each rank got, and it tells them what can no longer finish.
- */
+ *
+ * That record is a ledger. A shrink FOUNDs a new one, at a surviving node, for the group that it
+ * makes and for that group's children, so a job can outlive its root. */
 #pragma once
 
 #include "daemon/net/link.h"
@@ -14,14 +16,19 @@ enum control_kind {
     CONTROL_JOIN = FIRST_USER_KIND,
     CONTROL_WITHDRAW,
     CONTROL_READY,
+    CONTROL_FOUND,
     CONTROL_GROUP_OPEN,
     CONTROL_GROUP_END,
+    CONTROL_GROUP_OVERDUE,
     CONTROL_RANK_GONE,
     /* From the root. */
     CONTROL_REFUSE,
     CONTROL_MAP,
     CONTROL_GO,
     CONTROL_FAULT,
+    CONTROL_WHO_IS_LATE,
+    /* Between any two nodes: see council.h. */
+    CONTROL_COUNCIL,
 };
 
 /* The id of the group that colld_join returns. */
@@ -56,13 +63,15 @@ struct map_rank {
     uint64_t node;
 };
 
-/* All the other kinds, each of which uses what it needs. GROUP_OPEN is followed by world ranks. */
+/* All the other kinds, each of which uses what it needs. FOUND and GROUP_OPEN are followed by world
+ * ranks. */
 struct control_notice {
     uint64_t job;
     uint64_t group;
     uint64_t operation; /* The first that cannot finish. */
     uint32_t rank;      /* In the world: the one that has ended the group or is gone, or NO_RANK. */
     struct error why;
+    uint64_t ledger; /* The first one has the job's id. */
 };
 
 static inline void control_notify(struct link *link, enum control_kind kind,

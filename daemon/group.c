@@ -3,6 +3,7 @@
 #include "colls/select/selector.h"
 #include "daemon/base/alloc.h"
 #include "daemon/lane/lanes.h"
+#include "daemon/quota.h"
 #include "daemon/service.h"
 #include "daemon/usage.h"
 
@@ -41,9 +42,11 @@ static void destroy(struct group *group) {
     close_files(group);
     job->indexes_in_use[index / 64] &= ~(UINT64_C(1) << index % 64);
     job->group_count--;
+    quota_of(job->uid)->groups--;
     index_remove(&job->groups_by_id, &group->id);
     LIST_REMOVE(group, in_job);
     free(group->states);
+    free(group->councils);
     free(group->members);
     free(group);
 }
@@ -62,6 +65,7 @@ static void list_members(struct group *group) {
     const struct job *job = group->job;
     const struct charter *charter = &group->share->charter;
     group->states = must_allocate(charter->head->members, sizeof *group->states);
+    group->councils = must_allocate(charter->head->members, sizeof *group->councils);
     group->members = must_allocate(job->share->local_ranks, sizeof *group->members);
     memset(group->members, 0xff, job->share->local_ranks * sizeof *group->members);
     for (uint32_t member = 0; member < charter->head->members; member++) {
@@ -74,18 +78,21 @@ static void list_members(struct group *group) {
     group->absent = group->unended;
 }
 
-static struct group *create(struct job *job, uint64_t id, const struct seat *seats, uint32_t size,
-                            struct error *why) {
-    struct group draft = {.id = id, .job = job};
-    if (job->group_count == MAX_GROUPS) {
-        error_set(why, COLLD_ERR_RESOURCE, "a job can have %d groups on a node; free some",
-                  MAX_GROUPS);
+static struct group *create(struct job *job, uint64_t id, struct ledger *ledger,
+                            const struct seat *seats, uint32_t size, struct error *why) {
+    struct group draft = {.id = id, .job = job, .ledger = ledger};
+    if (quota_of(job->uid)->groups == MAX_GROUPS) {
+        error_set(why, COLLD_ERR_RESOURCE, "a user can have %d groups on %s; free some", MAX_GROUPS,
+                  service.card.node.host);
         return NULL;
     }
     draft.share = group_share_create(job->share, seats, size, &draft.charter_fd, &draft.board_fd);
     if (!draft.share) {
         error_set(why, COLLD_ERR_RESOURCE, "the daemon on %s cannot make shared memory (%s)",
-                  service.card.node.host, strerror(errno));
+                  service.card.node.host,
+                  errno == EDQUOT
+                      ? "this user has reached the limit of 16 TiB of mappings; free some groups"
+                      : strerror(errno));
         return NULL;
     }
     if (decide(job, &draft.share->charter, why) != COLLD_OK) {
@@ -96,6 +103,7 @@ static struct group *create(struct job *job, uint64_t id, const struct seat *sea
 
     struct charter_head *head = draft.share->charter.head;
     head->id = id;
+    head->ledger = ledger->id;
     head->index = take_index(job);
     head->lanes = job->lanes;
     head->cache_bytes = service.cache_bytes;
@@ -105,6 +113,7 @@ static struct group *create(struct job *job, uint64_t id, const struct seat *sea
     *group = draft;
     list_members(group);
     job->group_count++;
+    quota_of(job->uid)->groups++;
     index_add(&job->groups_by_id, &group->id);
     LIST_INSERT_HEAD(&job->groups, group, in_job);
     lanes_add_group(group->share);
@@ -112,7 +121,8 @@ static struct group *create(struct job *job, uint64_t id, const struct seat *sea
 }
 
 colld_status group_create_world(struct job *job, struct error *why) {
-    struct group *world = create(job, WORLD_GROUP, job->seats, job->join.size, why);
+    struct group *world =
+        create(job, WORLD_GROUP, ledger_find(job, job->id), job->seats, job->join.size, why);
     if (!world)
         return why->status;
     for (uint32_t member = 0; member < world->absent; member++)
@@ -132,24 +142,23 @@ static bool are_distinct_ranks(const struct job *job, const uint32_t *ranks, uin
     return valid;
 }
 
-/* The root hears of the group even if it cannot be made, so that the other ranks get an error. */
-static struct group *create_subgroup(struct job *job, uint64_t id, const uint32_t *ranks,
-                                     uint32_t count, uint32_t rank, struct error *why) {
-    if (!job->root) {
-        *why = job->failure;
-        return NULL;
-    }
-    struct control_notice notice = {job->id, id, .rank = rank};
-    link_send(job->root, CONTROL_GROUP_OPEN, &notice, sizeof notice, ranks, count * sizeof *ranks);
+/* The keeper hears of the group even if it cannot be made, so that the other ranks get an error. */
+static struct group *create_subgroup(struct job *job, struct ledger *ledger,
+                                     const struct group_wish *wish, uint32_t rank,
+                                     struct error *why) {
+    struct control_notice notice = {.group = wish->id, .rank = rank};
+    ledger_tell(ledger, CONTROL_GROUP_OPEN, notice, wish->ranks, wish->count);
 
-    struct seat *seats = must_allocate(count, sizeof *seats);
-    for (uint32_t i = 0; i < count; i++)
-        seats[i] = job->seats[ranks[i]];
-    struct group *group = create(job, id, seats, count, why);
+    struct seat *seats = must_allocate(wish->count, sizeof *seats);
+    for (uint32_t i = 0; i < wish->count; i++)
+        seats[i] = job->seats[wish->ranks[i]];
+    struct group *group = create(job, wish->id, ledger, seats, wish->count, why);
     free(seats);
     if (!group) {
         notice.why = *why;
-        control_notify(job->root, CONTROL_GROUP_END, &notice);
+        ledger_tell(ledger, CONTROL_GROUP_END, notice, NULL, 0);
+    } else if (!ledger->keeper) {
+        group_fail_here(group, 0, &ledger->why);
     }
     return group;
 }
@@ -158,14 +167,21 @@ static uint32_t member_of(const struct group *group, uint32_t rank) {
     return group->members[group->job->seats[rank].local_rank];
 }
 
-struct group *group_enter(struct job *job, uint64_t id, const uint32_t *ranks, uint32_t count,
-                          uint32_t rank, struct error *why) {
+uint32_t group_present_member(const struct group *group, uint32_t rank) {
+    uint32_t member = member_of(group, rank);
+    return member != NO_RANK && group->states[member] == MEMBER_IN ? member : NO_RANK;
+}
+
+struct group *group_enter(struct job *job, const struct group_wish *wish, uint32_t rank,
+                          struct error *why) {
+    struct ledger *ledger = ledger_find(job, wish->ledger);
     error_set(why, COLLD_ERR_INVALID, "the daemon was sent a malformed list of ranks");
-    if (!ranks || id == WORLD_GROUP || !are_distinct_ranks(job, ranks, count, rank))
+    if (!ledger || !wish->ranks || wish->id == WORLD_GROUP ||
+        !are_distinct_ranks(job, wish->ranks, wish->count, rank))
         return NULL;
-    struct group *group = index_find(&job->groups_by_id, id);
+    struct group *group = index_find(&job->groups_by_id, wish->id);
     if (!group)
-        group = create_subgroup(job, id, ranks, count, rank, why);
+        group = create_subgroup(job, ledger, wish, rank, why);
     if (!group || member_of(group, rank) == NO_RANK ||
         group->states[member_of(group, rank)] != MEMBER_ABSENT)
         return NULL;
@@ -179,19 +195,19 @@ void group_fail_here(struct group *group, uint64_t operation, const struct error
         hall_ring(group->job->share->hall, SLEEPERS_ALL);
 }
 
-static void fail_and_tell_root(struct group *group, uint32_t rank, uint64_t operation,
-                               const struct error *why) {
-    struct job *job = group->job;
+static void fail_and_tell_keeper(struct group *group, uint32_t rank, uint64_t operation,
+                                 const struct error *why) {
     group_fail_here(group, operation, why);
-    control_notify(job->root, CONTROL_GROUP_END,
-                   &(struct control_notice){job->id, group->id, operation, rank, *why});
+    struct control_notice notice = {
+        .group = group->id, .operation = operation, .rank = rank, .why = *why};
+    ledger_tell(group->ledger, CONTROL_GROUP_END, notice, NULL, 0);
 }
 
 void group_fail_everywhere(struct group *group, uint64_t operation, const struct error *why) {
     if (operation >= charter_failed_from(&group->share->charter))
         return;
     job_note_failure(group->job, why);
-    fail_and_tell_root(group, NO_RANK, operation, why);
+    fail_and_tell_keeper(group, NO_RANK, operation, why);
 }
 
 void group_end_rank(struct group *group, uint32_t rank, const struct error *why) {
@@ -201,7 +217,7 @@ void group_end_rank(struct group *group, uint32_t rank, const struct error *why)
     group->absent -= group->states[member] == MEMBER_ABSENT;
     group->states[member] = MEMBER_ENDED;
     uint64_t done = group->share->board.head->members[member].done;
-    fail_and_tell_root(group, rank, MIN(done, NEVER_FAILED - 1), why);
+    fail_and_tell_keeper(group, rank, MIN(done, NEVER_FAILED - 1), why);
     if (--group->unended == 0)
         destroy(group);
 }
@@ -211,6 +227,26 @@ void group_lose_rank(struct group *group, uint32_t rank, enum departure how) {
     job_describe_departure(group->job, rank, how, &why);
     if (group->id != WORLD_GROUP)
         group_end_rank(group, rank, &why);
+}
+
+void group_report_overdue(const struct group *group, uint64_t operation) {
+    struct control_notice notice = {.group = group->id, .operation = operation};
+    ledger_tell(group->ledger, CONTROL_GROUP_OVERDUE, notice, NULL, 0);
+}
+
+void group_blame_latecomer(struct group *group, uint64_t operation) {
+    const struct group_share *share = group->share;
+    uint32_t member = board_first_absent(&share->board, operation, 0);
+    if (member == share->board.members)
+        return;
+    uint32_t rank = share->charter.member_ranks[member];
+    const struct client *client = job_client(group->job, share->charter.seats[rank].world_rank);
+    struct error why;
+    error_set(&why, COLLD_ERR_TIMEOUT,
+              "rank %u on %s (pid %d) has not made this call by the deadline; see what it is "
+              "doing, or raise the deadline",
+              rank, service.card.node.host, client ? (int)client->pid : 0);
+    group_fail_everywhere(group, operation, &why);
 }
 
 void group_lose_node(struct group *group, uint32_t node, const struct error *why) {

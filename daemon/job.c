@@ -1,9 +1,11 @@
 #include "daemon/job.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/council.h"
 #include "daemon/group.h"
 #include "daemon/lane/lanes.h"
 #include "daemon/machine.h"
+#include "daemon/quota.h"
 #include "daemon/service.h"
 
 #include <errno.h>
@@ -43,13 +45,17 @@ void job_describe_departure(const struct job *job, uint32_t rank, enum departure
         [DEPARTURE_DIED] =
             "has died, or exited without colld_leave; check its output, then restart "
             "the job"};
-    const struct client *client = job->clients[job->seats[rank].local_rank];
+    const struct client *client = job_client(job, rank);
     error_set(why, COLLD_ERR_PEER_LOST, "rank %u on %s (pid %d) %s", rank, service.card.node.host,
               client ? (int)client->pid : 0, texts[how]);
 }
 
 static void destroy(struct job *job) {
     log_info("job \"%s\" has ended", job->join.job);
+    councils_clear(job);
+    ledgers_clear(job);
+    if (job->pulse)
+        event_free(job->pulse);
     if (job->share) {
         lanes_remove_job(job->share);
         job_share_release(job->share);
@@ -67,8 +73,10 @@ static void report_gone(struct job *job, uint32_t rank, const struct error *why)
         next = LIST_NEXT(group, in_job);
         group_end_rank(group, rank, why);
     }
-    control_notify(job->root, CONTROL_RANK_GONE,
-                   &(struct control_notice){job->id, .rank = rank, .why = *why});
+    const struct ledger *ledger;
+    LIST_FOREACH (ledger, &job->ledgers, in_job)
+        ledger_tell(ledger, CONTROL_RANK_GONE, (struct control_notice){.rank = rank, .why = *why},
+                    NULL, 0);
     struct client **client = &job->clients[job->seats[rank].local_rank];
     if (*client)
         (*client)->job = NULL;
@@ -82,8 +90,30 @@ void job_lose_rank(struct job *job, uint32_t rank, enum departure how) {
     if (how == DEPARTURE_DIED)
         job_note_failure(job, &why);
     report_gone(job, rank, &why);
-    if (job->ranks_left == 0)
+    councils_reconsider(job);
+    job_destroy_if_unneeded(job);
+}
+
+void job_destroy_if_unneeded(struct job *job) {
+    if (job->ranks_left == 0 && LIST_EMPTY(&job->councils))
         destroy(job);
+}
+
+struct link *job_link_to(const struct job *job, uint32_t node, struct error *why) {
+    bool is_here = node == job->share->node;
+    return link_to(is_here ? (struct endpoint){0} : job->share->nodes[node].control, why);
+}
+
+static void on_pulse(evutil_socket_t fd, short what, void *hall) {
+    (void)fd, (void)what;
+    ((struct hall *)hall)->pulse++;
+}
+
+static void start_pulse(struct job *job) {
+    static const struct timeval interval = {.tv_usec = HEARTBEAT_MS * 1000L};
+    job->share->hall->timeout_ms = service.timeout_ms;
+    job->pulse = must(event_new(service.base, -1, EV_PERSIST, on_pulse, job->share->hall));
+    event_add(job->pulse, &interval);
 }
 
 /* Returns how many ranks are on this node. */
@@ -145,11 +175,13 @@ static colld_status prepare(struct job *job, const struct control_map *map,
 
     job->share->id = job->id;
     job->share->node = map->node;
+    job->share->budget = &quota_of(job->uid)->address_space;
     for (uint32_t node = 0; node < map->node_count; node++) {
         job->share->nodes[node] = nodes[node];
         text_make_printable(job->share->nodes[node].host, sizeof nodes->host);
     }
     count_cores(job);
+    start_pulse(job);
     lanes_add_job(job->share);
     return group_create_world(job, why);
 }
@@ -158,8 +190,7 @@ static colld_status prepare(struct job *job, const struct control_map *map,
 static void refuse_all(struct job *job, uint32_t node, const struct error *why) {
     job_note_failure(job, why);
     for (uint32_t rank = 0; rank < job->join.size; rank++) {
-        struct client *client =
-            job->seats[rank].node == node ? job->clients[job->seats[rank].local_rank] : NULL;
+        struct client *client = job->seats[rank].node == node ? job_client(job, rank) : NULL;
         if (client) {
             report_gone(job, rank, why);
             client_refuse(client, why);
@@ -170,7 +201,7 @@ static void refuse_all(struct job *job, uint32_t node, const struct error *why) 
 
 static void report_absent_ranks(struct job *job, uint32_t node) {
     for (uint32_t rank = 0; rank < job->join.size; rank++) {
-        if (job->seats[rank].node != node || job->clients[job->seats[rank].local_rank])
+        if (job->seats[rank].node != node || job_client(job, rank))
             continue;
         struct error why;
         error_set(&why, COLLD_ERR_PEER_LOST,
@@ -188,7 +219,7 @@ bool job_create(struct link *root, const struct control_map *map, const struct n
     job->id = map->job;
     job->uid = map->uid;
     job->join = map->join;
-    job->root = root;
+    ledger_add(job, job->id, root);
     job->lanes = map->lanes;
     job->ranks_left = seat_ranks(job, map, ranks);
     job->clients = must_allocate(job->ranks_left, sizeof(struct client *));
@@ -206,7 +237,7 @@ bool job_create(struct link *root, const struct control_map *map, const struct n
         destroy(job);
     else if (!prepared)
         refuse_all(job, map->node, &why);
-    control_notify(root, CONTROL_READY, &(struct control_notice){.job = map->job});
+    control_notify(root, CONTROL_READY, &(struct control_notice){.ledger = map->job});
     return true;
 }
 
@@ -236,15 +267,10 @@ void job_receive(uint32_t kind, const struct control_notice *notice) {
     struct group *group = job ? index_find(&job->groups_by_id, notice->group) : NULL;
     if (group && kind == CONTROL_FAULT)
         group_fail_here(group, notice->operation, &notice->why);
+    else if (group && kind == CONTROL_WHO_IS_LATE)
+        group_blame_latecomer(group, notice->operation);
     else if (group && !job->started)
         start(job);
-}
-
-static void fail_groups(struct job *job, const struct error *why) {
-    struct group *group;
-    job_note_failure(job, why);
-    LIST_FOREACH (group, &job->groups, in_job)
-        group_fail_everywhere(group, 0, why);
 }
 
 static void lose_node(struct job *job, uint64_t id, const struct error *why) {
@@ -257,18 +283,28 @@ static void lose_node(struct job *job, uint64_t id, const struct error *why) {
     }
 }
 
-void jobs_link_broken(struct link *link, const struct error *why) {
+static void lose_keeper(struct job *job, struct ledger *ledger, const struct error *why) {
+    uint64_t keeper = link_peer(ledger->keeper)->id;
+    ledger->keeper = NULL;
+    lose_node(job, keeper, why); /* First, because it can name a rank. */
+    error_set(&ledger->why, why->status, "the job's root is gone: %s", why->text);
+    struct group *group;
+    LIST_FOREACH (group, &job->groups, in_job)
+        if (group->ledger == ledger)
+            group_fail_everywhere(group, 0, &ledger->why);
+}
+
+void jobs_link_broken(struct link *link, enum fate fate, const struct error *why) {
     for (struct job *job = LIST_FIRST(&jobs), *next; job; job = next) {
         next = LIST_NEXT(job, among_all);
-        if (job->root != link)
-            continue;
-        struct error named;
-        error_set(&named, why->status, "the job's root is gone: %s", why->text);
-        job->root = NULL;
-        lose_node(job, link_peer(link)->id, why); /* First, because it can name a rank. */
-        fail_groups(job, &named);
-        if (!job->started)
-            refuse_all(job, job->share->node, &named);
+        councils_link_broken(job, link, fate);
+        struct ledger *ledger;
+        LIST_FOREACH (ledger, &job->ledgers, in_job)
+            if (ledger->keeper == link)
+                lose_keeper(job, ledger, why);
+        ledger = ledger_find(job, job->id);
+        if (!job->started && !ledger->keeper)
+            refuse_all(job, job->share->node, &ledger->why);
     }
 }
 
@@ -279,7 +315,14 @@ void jobs_lose_node(uint64_t id, const struct error *why) {
 }
 
 void jobs_fail_all(const struct error *why) {
-    struct job *job;
+    const struct job *job;
+    struct group *group;
     LIST_FOREACH (job, &jobs, among_all)
-        fail_groups(job, why);
+        LIST_FOREACH (group, &job->groups, in_job)
+            group_fail_everywhere(group, 0, why);
+}
+
+void jobs_clear(void) {
+    for (struct job *job; (job = index_any(&jobs_by_id));)
+        destroy(job);
 }

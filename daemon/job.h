@@ -1,4 +1,5 @@
-/* A job, as one of its nodes holds it. It lasts until its last rank here is gone. */
+/* A job, as one of its nodes holds it. It lasts until its last rank here is gone, and the other
+ * nodes need it for no council. */
 #pragma once
 
 #include "colls/select/table.h"
@@ -12,7 +13,10 @@ struct job {
     uint64_t id;
     uint32_t uid;
     struct attach_join join;
-    struct link *root; /* NULL once it is lost. */
+    LIST_HEAD(, ledger) ledgers;
+    LIST_HEAD(, council) councils; /* Those that are still sitting. */
+    struct index minutes;          /* Of the last that has ended, for each group. */
+    struct event *pulse;
     struct table *table;
     struct job_share *share;
     uint32_t lanes;     /* That all its nodes have. */
@@ -36,7 +40,17 @@ bool job_create(struct link *root, const struct control_map *map, const struct n
 struct job *job_find(uint64_t id);
 void jobs_visit(void (*visit)(const struct job *job, void *context), void *context);
 
-/* CONTROL_GO and CONTROL_FAULT. */
+/* The client of one of this node's ranks, or NULL if it is gone. */
+static inline struct client *job_client(const struct job *job, uint32_t rank) {
+    return job->clients[job->seats[rank].local_rank];
+}
+
+/* As link_to. */
+struct link *job_link_to(const struct job *job, uint32_t node, struct error *why);
+
+void job_destroy_if_unneeded(struct job *job);
+
+/* What a ledger's keeper says. */
 void job_receive(uint32_t kind, const struct control_notice *notice);
 
 /* It may destroy the job. */
@@ -47,9 +61,10 @@ void job_describe_departure(const struct job *job, uint32_t rank, enum departure
 /* Logs and counts the job's first failure. */
 void job_note_failure(struct job *job, const struct error *why);
 
-void jobs_link_broken(struct link *link, const struct error *why);
+void jobs_link_broken(struct link *link, enum fate fate, const struct error *why);
 void jobs_lose_node(uint64_t id, const struct error *why);
 void jobs_fail_all(const struct error *why);
+void jobs_clear(void);
 
 struct job_counts {
     uint64_t started;

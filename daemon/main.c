@@ -7,6 +7,7 @@
 #include "daemon/net/device.h"
 #include "daemon/net/guard.h"
 #include "daemon/options.h"
+#include "daemon/quota.h"
 #include "daemon/roster.h"
 #include "daemon/service.h"
 
@@ -17,17 +18,18 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-static struct key key;
+static struct keyring keyring;
 static bool lanes_are_running;
 
-static void on_link_broken(struct link *link, const struct error *why) {
+static void on_link_broken(struct link *link, enum fate fate, const struct error *why) {
     clients_link_broken(link, why);
     musters_link_broken(link, why);
-    rosters_link_broken(link, why);
-    jobs_link_broken(link, why);
+    rosters_link_broken(link);
+    jobs_link_broken(link, fate, why);
 }
 
 static void on_peer_lost(uint64_t id, const struct error *why) {
+    rosters_lose_node(id, why);
     jobs_lose_node(id, why);
     lanes_drop_peer(id);
 }
@@ -74,8 +76,10 @@ static colld_status start_network(const struct options *options, struct error *e
     struct card *card = &service.card;
     struct device device;
     card->node.control = options->listen;
-    if (key_load(&key, options->key_file, error) ||
-        device_choose(&device, options->device, options->listen.address, error) ||
+    for (; keyring.count < options->key_count; keyring.count++)
+        if (key_load(&keyring.keys[keyring.count], options->key_files[keyring.count], error))
+            return error->status;
+    if (device_choose(&device, options->device, options->listen.address, error) ||
         links_listen(&card->node.control, error) || guard_start(device.address, error))
         return error->status;
     struct transport_settings settings = {device.name, device.is_rdma, options->data_ports};
@@ -101,10 +105,11 @@ static colld_status start(const struct options *options, struct error *error) {
     gethostname(card->node.host, sizeof card->node.host);
     text_make_printable(card->node.host, sizeof card->node.host);
     service.cache_bytes = machine_cache_bytes();
-    service.has_key = options->key_file != NULL;
+    service.has_key = options->key_count > 0;
+    service.timeout_ms = options->timeout_seconds * 1000;
     snprintf(service.transport, sizeof service.transport, "none");
 
-    links_start(service.base, card, service.has_key ? &key : NULL, &link_handlers);
+    links_start(service.base, card, &keyring, service.timeout_ms, &link_handlers);
     if (service.has_key ? start_network(options, error) : start_lanes(NULL, error))
         return error->status;
     return door_open(options->socket, error);
@@ -119,11 +124,13 @@ static void stop(void) {
     door_close();
     jobs_fail_all(&why);
     clients_clear();
+    jobs_clear();
     musters_clear();
     rosters_clear();
     links_stop();
     if (lanes_are_running)
         lanes_stop();
+    quotas_clear();
     machine_stop();
     table_destroy(service.table);
 }

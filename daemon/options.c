@@ -17,13 +17,15 @@ static const char HELP[] =
     "\n"
     "  --socket PATH       where ranks attach (default: $COLLD_SOCKET, or " DEFAULT_SOCKET ")\n"
     "  --key-file PATH     the cluster key: 32 or more bytes, mode 0600, the same on every node;\n"
-    "                      without it the daemon serves its own node only, and opens no port\n"
+    "                      without it the daemon serves its own node only, and opens no port;\n"
+    "                      give it twice to accept an old and a new key\n"
     "  --listen ADDR:PORT  for other daemons (default: 0.0.0.0:7471; port 0 picks a free one)\n"
     "  --device NAME       the interface or RDMA port for data (default: the only interface)\n"
     "  --data-ports A-B    TCP ports for data, one for each worker (default: any)\n"
     "  --cpus LIST         the cores to run on, such as 0-3,8 (default: any)\n"
     "  --workers N         threads that move data (default: 1 for each 16 cores, at most 4)\n"
     "  --table FILE        rules that choose algorithms (default: built in)\n"
+    "  --peer-timeout S    seconds until a silent daemon fails its jobs (default: 5)\n"
     "  --quiet             log only warnings and errors\n"
     "  --help, --version\n"
     "\n"
@@ -73,7 +75,9 @@ static void apply(struct options *options, int letter, const char *value) {
         options->socket = value;
         break;
     case 'k':
-        options->key_file = value;
+        if (options->key_count == MAX_KEYS)
+            reject("--key-file", "two keys at most", value);
+        options->key_files[options->key_count++] = value;
         break;
     case 'l':
         options->listen = parse_listen(value);
@@ -93,6 +97,10 @@ static void apply(struct options *options, int letter, const char *value) {
         break;
     case 't':
         options->table = value;
+        break;
+    case 'T':
+        if (!read_number(value, '\0', 3, 86400, &options->timeout_seconds))
+            reject("--peer-timeout", "a number of seconds from 3 to 86400", value);
         break;
     case 'q':
         options->quiet = true;
@@ -119,6 +127,7 @@ struct options options_parse(int argc, char **argv) {
         {"cpus", required_argument, NULL, 'c'},
         {"workers", required_argument, NULL, 'w'},
         {"table", required_argument, NULL, 't'},
+        {"peer-timeout", required_argument, NULL, 'T'},
         {"quiet", no_argument, NULL, 'q'},
         {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'v'},
@@ -126,7 +135,8 @@ struct options options_parse(int argc, char **argv) {
     };
     const char *socket = getenv("COLLD_SOCKET");
     struct options options = {.socket = socket && socket[0] ? socket : DEFAULT_SOCKET,
-                              .listen = {INADDR_ANY, DEFAULT_PORT}};
+                              .listen = {INADDR_ANY, DEFAULT_PORT},
+                              .timeout_seconds = 5};
     for (int letter; (letter = getopt_long(argc, argv, "h", known, NULL)) != -1;)
         apply(&options, letter, optarg);
     if (optind < argc)

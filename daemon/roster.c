@@ -2,6 +2,7 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/base/index.h"
+#include "daemon/job.h"
 #include "daemon/service.h"
 #include "proto/charter.h"
 
@@ -11,7 +12,7 @@
 struct node {
     uint64_t id;
     char host[HOST_NAME_BYTES];
-    struct link *link; /* NULL once it is lost. */
+    struct link *link; /* NULL until it has written, and once it is lost. */
     uint32_t ranks_left;
     bool ready;
 };
@@ -25,11 +26,13 @@ struct record {
     bool *ended;
     bool *is_open_on; /* By node. */
     struct control_notice fault;
+    uint64_t inquired; /* One past the last operation that was reported as overdue. */
     LIST_ENTRY(record) in_roster;
 };
 
 struct roster {
     uint64_t id;
+    uint64_t job;
     uint32_t uid;
     struct attach_join join;
     struct map_rank *ranks;
@@ -61,7 +64,7 @@ static struct record *record_create(struct roster *roster, uint64_t id, const ui
     record->ranks = must_allocate(size, sizeof *record->ranks);
     record->ended = must_allocate(size, sizeof *record->ended);
     record->is_open_on = must_allocate(roster->node_count, sizeof *record->is_open_on);
-    record->fault = (struct control_notice){roster->id, id, .operation = NEVER_FAILED};
+    record->fault = (struct control_notice){roster->job, id, .operation = NEVER_FAILED};
     for (uint32_t i = 0; i < size; i++)
         record->ranks[i] = ranks ? ranks[i] : i;
     qsort(record->ranks, size, sizeof *record->ranks, compare_ranks);
@@ -165,22 +168,63 @@ static void send_maps(const struct roster *roster) {
     free(tail);
 }
 
-void roster_create(uint32_t uid, const struct attach_join *join, const struct recruit *recruits) {
+static struct roster *create(uint64_t id, uint64_t job, uint32_t uid,
+                             const struct attach_join *join) {
     struct roster *roster = must_allocate(1, sizeof *roster);
-    roster->id = service_new_id();
+    roster->id = id;
+    roster->job = job;
     roster->uid = uid;
     roster->join = *join;
     roster->ranks = must_allocate(join->size, sizeof *roster->ranks);
     roster->gone = must_allocate(join->size, sizeof *roster->gone);
+    index_add(&rosters_by_id, &roster->id);
+    LIST_INSERT_HEAD(&rosters, roster, among_all);
+    return roster;
+}
+
+void roster_create(uint32_t uid, const struct attach_join *join, const struct recruit *recruits) {
+    uint64_t id = service_new_id();
+    struct roster *roster = create(id, id, uid, join);
     roster->ranks_left = join->size;
     place_ranks(roster, recruits);
     roster->nodes_unready = roster->node_count;
-    index_add(&rosters_by_id, &roster->id);
-    LIST_INSERT_HEAD(&rosters, roster, among_all);
 
     struct record *world = record_create(roster, WORLD_GROUP, NULL, join->size);
     memset(world->is_open_on, true, roster->node_count);
     send_maps(roster);
+}
+
+/* Every surviving node asks, and the first is heeded. Only a link tells if one of the others dies
+ * before it has asked. */
+static void found(const struct control_notice *notice, const uint32_t *ranks, size_t count) {
+    const struct job *job = job_find(notice->job);
+    if (!job || index_find(&rosters_by_id, notice->ledger))
+        return;
+    struct roster *roster = create(notice->ledger, job->id, job->uid, &job->join);
+    roster->node_count = job->share->node_count;
+    roster->nodes = must_allocate(roster->node_count, sizeof *roster->nodes);
+    for (uint32_t node = 0; node < roster->node_count; node++) {
+        roster->nodes[node] = (struct node){.id = job->share->nodes[node].id, .ready = true};
+        memcpy(roster->nodes[node].host, job->share->nodes[node].host, HOST_NAME_BYTES);
+    }
+    for (uint32_t rank = 0; rank < job->join.size; rank++) {
+        roster->ranks[rank].node = job->seats[rank].node;
+        roster->gone[rank] = true;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (ranks[i] >= job->join.size || !roster->gone[ranks[i]])
+            continue;
+        roster->gone[ranks[i]] = false;
+        roster->nodes[job->seats[ranks[i]].node].ranks_left++;
+        roster->ranks_left++;
+    }
+
+    /* A node that cannot even be dialed is lost at once, which may end the roster. */
+    for (uint32_t node = 0; roster && node < roster->node_count; node++) {
+        if (node != job->share->node && roster->nodes[node].ranks_left > 0)
+            links_reach(&job->share->nodes[node]);
+        roster = index_find(&rosters_by_id, notice->ledger);
+    }
 }
 
 static const char *host_of(const struct roster *roster, uint32_t rank) {
@@ -259,12 +303,37 @@ static void end_group(struct roster *roster, const struct control_notice *notice
     record_destroy_if_ended(roster, record);
 }
 
+static void ask_who_is_late(const struct roster *roster, const struct control_notice *notice) {
+    struct record *record = index_find(&roster->records_by_id, notice->group);
+    if (!record || record->inquired > notice->operation)
+        return;
+    record->inquired = notice->operation + 1;
+    for (uint32_t node = 0; node < roster->node_count; node++)
+        if (record->is_open_on[node])
+            control_notify(roster->nodes[node].link, CONTROL_WHO_IS_LATE, notice);
+}
+
+static void refuse_group(struct link *link, const struct control_notice *notice) {
+    struct control_notice fault = {.job = notice->job, .group = notice->group};
+    error_set(&fault.why, COLLD_ERR_PEER_LOST,
+              "the job's ranks on %s are gone; check their output, then shrink or restart the job",
+              service.card.node.host);
+    control_notify(link, CONTROL_FAULT, &fault);
+}
+
 bool roster_receive(struct link *link, uint32_t kind, const struct control_notice *notice,
                     const uint32_t *ranks, size_t rank_count) {
-    struct roster *roster = index_find(&rosters_by_id, notice->job);
+    if (kind == CONTROL_FOUND)
+        found(notice, ranks, rank_count);
+    struct roster *roster = index_find(&rosters_by_id, notice->ledger);
     uint32_t node = roster ? find_node(roster, link) : 0;
-    if (!roster || node == roster->node_count)
+    if (!roster || node == roster->node_count) {
+        if (kind == CONTROL_GROUP_OPEN)
+            refuse_group(link, notice);
         return true;
+    }
+    if (!roster->nodes[node].link)
+        roster->nodes[node].link = link;
 
     if (kind == CONTROL_READY)
         note_ready(roster, node);
@@ -272,9 +341,11 @@ bool roster_receive(struct link *link, uint32_t kind, const struct control_notic
         return open_group(roster, node, notice->group, ranks, rank_count);
     else if (kind == CONTROL_GROUP_END)
         end_group(roster, notice);
+    else if (kind == CONTROL_GROUP_OVERDUE)
+        ask_who_is_late(roster, notice);
     else if (kind == CONTROL_RANK_GONE && notice->rank < roster->join.size)
         note_gone(roster, notice->rank, &notice->why);
-    else
+    else if (kind != CONTROL_FOUND)
         return false;
     if (roster->ranks_left == 0)
         destroy(roster);
@@ -282,9 +353,8 @@ bool roster_receive(struct link *link, uint32_t kind, const struct control_notic
 }
 
 static void lose_node(struct roster *roster, uint32_t node, const struct error *why) {
-    roster->nodes[node].link = NULL;
     for (uint32_t rank = 0; roster->nodes[node].ranks_left > 0; rank++) {
-        if (roster->ranks[rank].node != node)
+        if (roster->gone[rank] || roster->ranks[rank].node != node)
             continue;
         struct error named;
         error_set(&named, why->status, "lost rank %u: %s", rank, why->text);
@@ -293,11 +363,19 @@ static void lose_node(struct roster *roster, uint32_t node, const struct error *
     note_ready(roster, node);
 }
 
-void rosters_link_broken(struct link *link, const struct error *why) {
+void rosters_link_broken(struct link *link) {
+    struct roster *roster;
+    LIST_FOREACH (roster, &rosters, among_all)
+        for (uint32_t node = 0; node < roster->node_count; node++)
+            if (roster->nodes[node].link == link)
+                roster->nodes[node].link = NULL;
+}
+
+void rosters_lose_node(uint64_t id, const struct error *why) {
     for (struct roster *roster = LIST_FIRST(&rosters), *next; roster; roster = next) {
         next = LIST_NEXT(roster, among_all);
         for (uint32_t node = 0; node < roster->node_count; node++)
-            if (roster->nodes[node].link == link)
+            if (roster->nodes[node].id == id)
                 lose_node(roster, node, why);
         if (roster->ranks_left == 0)
             destroy(roster);

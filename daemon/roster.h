@@ -1,4 +1,4 @@
-/* The root daemon's record of a running job. It knows how far each rank got in each group, so that
+/* A ledger, as its keeper holds it. It knows how far each rank got in each group, so that
  * a rank's end fails exactly the operations that still needed it, on every node that has the group
  * now or makes it later. */
 #pragma once
@@ -15,5 +15,6 @@ const char *roster_host_of_rank(uint32_t uid, const char *name, uint32_t rank);
 bool roster_receive(struct link *link, uint32_t kind, const struct control_notice *notice,
                     const uint32_t *ranks, size_t rank_count);
 
-void rosters_link_broken(struct link *link, const struct error *why);
+void rosters_link_broken(struct link *link);
+void rosters_lose_node(uint64_t id, const struct error *why);
 void rosters_clear(void);

@@ -13,6 +13,7 @@ struct service {
     bool has_key;
     char transport[128]; /* For people. */
     uint64_t cache_bytes;
+    uint32_t timeout_ms;
 };
 
 extern struct service service;

@@ -7,6 +7,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+enum { DEFAULT_TIMEOUT_MS = 30000 };
+
 union file_control {
     struct cmsghdr header;
     char space[CMSG_SPACE(MAX_ATTACH_FILES * sizeof(int))];
@@ -24,6 +26,12 @@ colld_status attach_check_join(const struct attach_join *join, struct error *err
         return error_set(error, COLLD_ERR_INVALID, "rank %d is not one of the ranks 0 to %u",
                          (int)join->rank, join->size - 1);
     return COLLD_OK;
+}
+
+void attach_set_timeout(int socket, uint64_t timeout_ms) {
+    struct timeval timeout = {(time_t)(timeout_ms / 1000), (suseconds_t)(timeout_ms % 1000 * 1000)};
+    setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
+    setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
 }
 
 int attach_connect(const char *path, struct error *error) {
@@ -45,6 +53,7 @@ int attach_connect(const char *path, struct error *error) {
                   strerror(errno));
         return -1;
     }
+    attach_set_timeout(fd, DEFAULT_TIMEOUT_MS);
     if (TEMP_FAILURE_RETRY(connect(fd, (void *)&address, sizeof address)) == 0)
         return fd;
     error_set(error, COLLD_ERR_NO_DAEMON,
@@ -102,39 +111,61 @@ void attach_files_close(struct attach_files *files) {
         close(files->fds[--files->count]);
 }
 
-static colld_status read_reply(int socket, struct error *result, struct attach_files *files) {
-    struct attach_reply reply;
-    ssize_t got = attach_receive(socket, &reply, sizeof reply, files);
-    if (got < 0 && errno == ECONNRESET) /* It is reported once, ahead of what is left to read. */
-        got = attach_receive(socket, &reply, sizeof reply, files);
+static colld_status hang_up_on_silence(int socket, struct error *error) {
+    shutdown(socket, SHUT_RDWR);
+    return error_set(error, COLLD_ERR_NO_DAEMON,
+                     "this node's daemon does not answer; check colld, then restart the job");
+}
+
+static colld_status check_reply(int socket, struct attach_reply *reply, ssize_t got) {
+    struct error *result = &reply->result;
     if (got < 0 && errno == EMFILE)
         return error_set(result, COLLD_ERR_RESOURCE, "out of file descriptors; raise ulimit -n");
-    if (got < (ssize_t)sizeof reply.version)
+    if (got < 0 && errno == EAGAIN)
+        return hang_up_on_silence(socket, result);
+    if (got < (ssize_t)sizeof reply->version)
         return error_set(result, COLLD_ERR_NO_DAEMON,
                          "this node's daemon has stopped; restart colld, then the job");
-    if (reply.version != PROTOCOL_VERSION || got != sizeof reply)
+    if (reply->version != PROTOCOL_VERSION || got != sizeof *reply)
         return error_set(result, COLLD_ERR_REFUSED,
                          "the daemon speaks protocol %u and this program %d; use the client "
                          "library that was installed with the daemon",
-                         reply.version, PROTOCOL_VERSION);
-    *result = reply.result;
+                         reply->version, PROTOCOL_VERSION);
     text_make_printable(result->text, sizeof result->text);
     return result->status;
 }
 
-colld_status attach_call(int socket, struct attach_request *request, struct error *result,
-                         struct attach_files *files) {
-    struct attach_files received = {0};
-    request->version = PROTOCOL_VERSION;
-    /* A daemon that has closed the socket may have left its reason there. */
-    if (attach_send(socket, request, sizeof *request, NULL) < 0 && errno != EPIPE &&
-        errno != ECONNRESET)
-        return error_set(result, COLLD_ERR_RESOURCE, "cannot write to this node's daemon (%s)",
-                         strerror(errno));
-
-    if (read_reply(socket, result, &received) != COLLD_OK || !files)
+colld_status attach_read_reply(int socket, struct attach_reply *reply, struct attach_files *files) {
+    struct attach_files received;
+    ssize_t got = attach_receive(socket, reply, sizeof *reply, &received);
+    /* A daemon that closes with a request unread causes a reset, which comes before its reason. */
+    if (got < 0 && errno == ECONNRESET)
+        got = attach_receive(socket, reply, sizeof *reply, &received);
+    if (check_reply(socket, reply, got) != COLLD_OK || !files)
         attach_files_close(&received);
     if (files)
         *files = received;
+    return reply->result.status;
+}
+
+colld_status attach_notify(int socket, struct attach_request *request, struct error *result) {
+    request->version = PROTOCOL_VERSION;
+    /* A daemon that has closed the socket may have left its reason there. */
+    if (attach_send(socket, request, sizeof *request, NULL) >= 0 || errno == EPIPE ||
+        errno == ECONNRESET)
+        return COLLD_OK;
+    if (errno == EAGAIN)
+        return hang_up_on_silence(socket, result);
+    return error_set(result, COLLD_ERR_RESOURCE, "cannot write to this node's daemon (%s)",
+                     strerror(errno));
+}
+
+colld_status attach_call(int socket, struct attach_request *request, struct error *result,
+                         struct attach_files *files) {
+    if (attach_notify(socket, request, result) != COLLD_OK)
+        return result->status;
+    struct attach_reply reply;
+    attach_read_reply(socket, &reply, files);
+    *result = reply.result;
     return result->status;
 }

@@ -1,5 +1,5 @@
-/* The messages between a process and its node's daemon, over a SOCK_SEQPACKET Unix socket. Each
- * request gets one reply. Only replies bring descriptors. */
+/* The messages between a process and its node's daemon, over a SOCK_SEQPACKET Unix socket. A
+ * request gets one prompt reply, unless it is a notice. Only replies bring descriptors. */
 #pragma once
 
 #include "proto/error.h"
@@ -9,9 +9,17 @@ enum attach_kind {
     ATTACH_STATUS,      /* The reply brings a file of JSON. */
     ATTACH_JOIN,        /* The reply brings the world's charter and board, then the job's files. */
     ATTACH_GROUP_OPEN,  /* Its ranks are in the hall. The reply brings a charter and a board. */
-    ATTACH_GROUP_CLOSE,
     ATTACH_LEAVE,
-    ATTACH_GROUP_FAIL, /* This rank has found a mismatch, which the others must hear of. */
+    /* The reply brings a socket, on which the verdict comes as a second reply. For a shrink that
+     * brings a file of the survivors' world ranks. */
+    ATTACH_AGREE,
+    ATTACH_SHRINK,
+
+    /* Notices. */
+    ATTACH_GROUP_CLOSE,
+    ATTACH_GROUP_FAIL,    /* This rank has found a failure, which the others must hear of. */
+    ATTACH_GROUP_OVERDUE, /* The node that an operation waits for is to name the rank and fail it.
+                           */
 };
 
 /* The order of the descriptors in a reply. One eventfd for each lane comes last. */
@@ -36,17 +44,22 @@ struct attach_request {
     uint32_t version;
     uint32_t kind;
     uint64_t group;
-    uint64_t operation; /* For ATTACH_GROUP_FAIL, the first that fails. */
+    uint64_t operation; /* The first that fails. */
     union {
         struct attach_join join;
-        uint64_t rank_count; /* For ATTACH_GROUP_OPEN. */
         struct error failure;
+        struct {
+            uint64_t rank_count;
+            uint64_t ledger; /* That keeps its faults: its parent's, or a shrink's. */
+        } open;
+        uint32_t succeeded;
     };
 };
 
 struct attach_reply {
     uint32_t version;
     struct error result;
+    uint64_t verdict; /* Whether all succeeded, or the id of the survivors' group and its ledger. */
 };
 
 struct attach_files {
@@ -61,6 +74,11 @@ int attach_connect(const char *path, struct error *error);
  * `files`, which may be NULL. */
 colld_status attach_call(int socket, struct attach_request *request, struct error *result,
                          struct attach_files *files);
+
+/* The two halves of a call. A daemon that does not answer in time is hung up on. */
+colld_status attach_notify(int socket, struct attach_request *request, struct error *result);
+colld_status attach_read_reply(int socket, struct attach_reply *reply, struct attach_files *files);
+void attach_set_timeout(int socket, uint64_t timeout_ms);
 
 /* One message each way, for the daemon's side too. They return as sendmsg and recvmsg do, with
  * `bytes` + 1 for a message that is too long. */

@@ -28,6 +28,7 @@ struct charter_head {
     uint32_t lanes; /* That every node of the job has, and so exchanges chunks on. */
     uint32_t participants[GROUPINGS];
     uint64_t id;
+    uint64_t ledger;      /* Names the daemon's record of where the group's faults are kept. */
     uint64_t cache_bytes; /* Of this node's last level. */
     char host[HOST_NAME_BYTES];
 

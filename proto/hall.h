@@ -22,6 +22,10 @@ struct hall {
     alignas(2 * CACHE_LINE) _Atomic uint8_t crowded;
     _Atomic uint8_t single_core;
 
+    /* The daemon's sign of life, and how long it may be missed. */
+    _Atomic uint32_t pulse;
+    _Atomic uint32_t timeout_ms;
+
     /* Where each lane and each rank last ran: a hint of whose core a waiter is taking. */
     _Atomic int16_t lane_cpus[MAX_LANES];
     _Atomic int16_t rank_cpus[MAX_LOCAL_RANKS];

@@ -12,10 +12,13 @@ static bool grow(struct heap_view *view, int fd, uint32_t local_rank, uint64_t n
     while (heap_mapping_bytes(mapping) < needed)
         mapping++;
     uint64_t bytes = heap_mapping_bytes(mapping);
+    if (!budget_take(view->budget, bytes))
+        return false;
     uint8_t *warm = calloc(bytes / GRANULE_BYTES, 1);
     uint8_t *base = warm ? memfd_map(fd, local_rank * HEAP_BYTES, bytes, true) : NULL;
     if (!base) {
         free(warm);
+        budget_give_back(view->budget, bytes);
         return false;
     }
     free(view->warm);
@@ -49,8 +52,11 @@ void heap_view_warm(struct heap_view *view, const uint8_t *buffer, uint64_t byte
 }
 
 void heap_view_fini(struct heap_view *view) {
-    for (size_t mapping = 0; mapping < HEAP_MAPPINGS; mapping++)
-        if (view->mappings[mapping])
-            munmap(view->mappings[mapping], heap_mapping_bytes(mapping));
+    for (size_t mapping = 0; mapping < HEAP_MAPPINGS; mapping++) {
+        if (!view->mappings[mapping])
+            continue;
+        munmap(view->mappings[mapping], heap_mapping_bytes(mapping));
+        budget_give_back(view->budget, heap_mapping_bytes(mapping));
+    }
     free(view->warm);
 }

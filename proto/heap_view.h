@@ -5,7 +5,7 @@
  * out. Old mappings stay, so every address stays valid for as long as the view does. */
 #pragma once
 
-#include "proto/base.h"
+#include "proto/budget.h"
 
 enum {
     HEAP_FIRST_SHIFT = 22,
@@ -19,7 +19,8 @@ struct heap_view {
     uint8_t *base; /* The largest mapping. */
     uint64_t bytes;
     uint8_t *mappings[HEAP_MAPPINGS];
-    uint8_t *warm; /* A flag for each granule of the largest mapping. */
+    uint8_t *warm;         /* A flag for each granule of the largest mapping. */
+    struct budget *budget; /* That pays for the mappings, or NULL. */
 };
 
 static inline uint64_t heap_mapping_bytes(size_t mapping) {

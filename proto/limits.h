@@ -10,7 +10,8 @@ enum {
 
     MAX_RANKS = 1 << 20,
     MAX_LOCAL_RANKS = 1024,
-    MAX_GROUPS = 16384, /* That a job has on one node at one time. */
+    MAX_GROUPS = 16384,     /* That a user has on one node at one time. */
+    MAX_REQUESTS = 1 << 20, /* That a rank has at one time. */
     MAX_LANES = 16,
     MAX_OPERAND_BYTES = 64 << 10,
     MIN_CHUNK_BYTES = 1 << 10,

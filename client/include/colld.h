@@ -75,6 +75,34 @@ colld_status colld_group_from_ranks(colld_group *parent, const int *ranks, int c
 /* Completes what is outstanding on the group, then frees it. */
 colld_status colld_group_free(colld_group *group);
 
+/* Faults
+ *
+ * Once a call has failed with anything but a bad argument, all later collectives on its group fail
+ * too. The functions below still work on it. */
+
+/* Fails each call that has not finished this long after it was made, on all ranks. The default, 0,
+ * waits for a slow rank for ever. */
+colld_status colld_set_deadline(colld_group *group, int milliseconds);
+
+/* Fails every unfinished and future collective of the group on all its ranks, which see `reason`
+ * (or NULL) in their errors. It may interrupt a call in another thread. */
+colld_status colld_abort(colld_group *group, const char *reason);
+
+/* Every rank that is left calls it, and all get the same answer: whether every rank of the group is
+ * still there and gave `succeeded`. A rank that has skipped a collective must call colld_abort
+ * first, or the others will wait for it there. */
+colld_status colld_agree(colld_group *group, bool succeeded, bool *everywhere);
+
+/* Every rank that is left calls it. It aborts `group`, and gives them all the same new group, in
+ * their old order. Nothing writes to the old group's buffers once it has returned. A rank that dies
+ * during the call may still be in the new group, whose calls then fail: shrink that again.
+ *
+ * Where nodes cannot reach each other, these two succeed on the larger side only. */
+colld_status colld_shrink(colld_group *group, colld_group **survivors);
+
+/* The rank in the world of a group's rank, or -1 if there is no such rank. */
+int colld_world_rank(const colld_group *group, int rank);
+
 /* Memory */
 
 /* Memory that the daemon and the job's ranks on this node work on directly. It is aligned to 64

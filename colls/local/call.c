@@ -150,7 +150,8 @@ static colld_status error_unmapped(struct error *error, const struct charter *ch
               "on %s cannot map a shared buffer of rank %u; check ulimit -v", charter->head->host,
               charter->member_ranks[owner]);
     if (me == NOBODY)
-        return error_set(error, error->status, "the daemon %s", error->text);
+        return error_set(error, error->status,
+                         "the daemon %s, and its limit of 16 TiB for each user", error->text);
     return error_set(error, error->status, "rank %u %s", charter->member_ranks[me], error->text);
 }
 

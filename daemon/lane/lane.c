@@ -16,6 +16,9 @@
 /* A reply that is this near is worth the core, even when ranks are queueing for it. */
 #define NETWORK_SPIN_NS (50 * NS_PER_US)
 
+#define HURRY_NS (2 * NS_PER_MS)
+#define LONG_WORK_NS (30 * NS_PER_US)
+
 enum { TICK_MS = 100, ROUNDS_PER_POLL = 4 };
 
 static void run_command(struct lane *lane) {
@@ -77,11 +80,26 @@ void lane_fini(struct lane *lane) {
         extents_fini(&lane->spare[i]);
 }
 
+/* While another job is making small calls, a job rests for twice as long as each long piece of its
+ * work took. It gets about half the lane, since receiving its data takes as long again. */
+static bool poll_in_turn(struct lane *lane, struct lane_group *group) {
+    struct lane_job *job = group->job;
+    if (lane->hurried_job == job->id || lane->now_ns - lane->hurried_ns > HURRY_NS)
+        return lane_group_poll(group);
+    uint64_t began = now_ns();
+    if (began < job->resting_until_ns || !lane_group_poll(group))
+        return false;
+    uint64_t took = now_ns() - began;
+    if (took > LONG_WORK_NS)
+        job->resting_until_ns = began + 3 * took;
+    return true;
+}
+
 static bool poll_groups(struct lane *lane) {
     bool worked = false;
     struct lane_group *group;
     TAILQ_FOREACH (group, &lane->watched, among_watched)
-        worked |= lane_group_poll(group);
+        worked |= poll_in_turn(lane, group);
     return worked;
 }
 
@@ -142,7 +160,7 @@ void *lane_main(void *argument) {
     uint64_t events_ns = 0;
     while (!lane->stopping) {
         bool worked = poll_all(lane, &patience);
-        uint64_t now = now_ns();
+        uint64_t now = lane->now_ns = now_ns();
         if (worked) {
             patience = (struct patience){0};
             worked_ns = now;

@@ -40,6 +40,11 @@ struct lane {
     size_t lone_exchanges; /* Of calls with one chunk, whose ranks wait for nothing else. */
     bool crowded;          /* As the job that it last worked for is. */
 
+    /* The last job to make a small call, and when. */
+    uint64_t hurried_job;
+    uint64_t hurried_ns;
+    uint64_t now_ns; /* As of this turn of the loop. */
+
     struct plan_cache plans;
     struct extents spare[3];
 };
@@ -58,6 +63,7 @@ struct lane_job {
     struct premises premises;
     struct event *summons;       /* From ranks. */
     struct event *inner_summons; /* From lanes. */
+    uint64_t resting_until_ns;
 
     struct index groups;
     struct lane_group **by_index;

@@ -13,8 +13,14 @@ static uint64_t failed_from(const struct lane_group *group) {
 }
 
 static void on_exchange(struct actor *actor, const struct chunk *chunk) {
-    exchange_start((struct lane_group *)((char *)actor - offsetof(struct lane_group, actor)),
-                   chunk);
+    struct lane_group *group =
+        (struct lane_group *)((char *)actor - offsetof(struct lane_group, actor));
+    struct lane *lane = group->job->lane;
+    if (call_is_light(chunk->call)) {
+        lane->hurried_job = group->job->id;
+        lane->hurried_ns = lane->now_ns;
+    }
+    exchange_start(group, chunk);
 }
 
 void lane_group_add(struct lane_job *job, struct group_share *share) {

@@ -38,6 +38,8 @@ void lane_job_add(struct lane *lane, struct job_share *share) {
     job->premises.hall = share->hall;
     job->premises.heap_fd = share->heap_fd;
     job->premises.heaps = must_allocate(share->local_ranks, sizeof(struct heap_view));
+    for (uint32_t rank = 0; rank < share->local_ranks; rank++)
+        job->premises.heaps[rank].budget = share->budget;
     memcpy(job->premises.lane_fds, share->inner_fds, sizeof share->inner_fds);
     job->by_index = must_allocate(MAX_GROUPS, sizeof(struct lane_group *));
     job->accounts = must_allocate(share->node_count, sizeof *job->accounts);

@@ -61,6 +61,15 @@ void job_share_release(struct job_share *job) {
     free(job);
 }
 
+static bool charge(struct group_share *group, uint64_t bytes) {
+    if (!budget_take(group->job->budget, bytes)) {
+        errno = EDQUOT;
+        return false;
+    }
+    group->charge = bytes;
+    return true;
+}
+
 struct group_share *group_share_create(struct job_share *job, const struct seat *seats,
                                        uint32_t size, int *charter_fd, int *board_fd) {
     struct group_share *group = must_allocate(1, sizeof *group);
@@ -73,7 +82,8 @@ struct group_share *group_share_create(struct job_share *job, const struct seat 
     if (*charter_fd >= 0) {
         uint32_t members = group->charter.head->members;
         *board_fd = memfd_make("colld-board", board_bytes(size, members));
-        if (*board_fd >= 0 && board_map(&group->board, *board_fd, size, members))
+        if (*board_fd >= 0 && charge(group, board_bytes(size, members) + group->charter.bytes) &&
+            board_map(&group->board, *board_fd, size, members))
             return group;
     }
     int cause = errno;
@@ -87,6 +97,8 @@ struct group_share *group_share_create(struct job_share *job, const struct seat 
 void group_share_release(struct group_share *group) {
     if (--group->references > 0)
         return;
+    if (group->charge > 0)
+        budget_give_back(group->job->budget, group->charge);
     board_unmap(&group->board);
     charter_unmap(&group->charter);
     job_share_release(group->job);

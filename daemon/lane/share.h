@@ -4,6 +4,7 @@
 
 #include "daemon/base/node.h"
 #include "proto/board.h"
+#include "proto/budget.h"
 #include "proto/charter.h"
 #include "proto/hall.h"
 
@@ -15,6 +16,7 @@ struct job_share {
     struct node_info *nodes;
     uint32_t local_ranks;
 
+    struct budget *budget; /* Its user's. */
     struct hall *hall;
     size_t hall_bytes;
     int hall_fd;
@@ -31,6 +33,7 @@ struct group_share {
     struct job_share *job;
     struct charter charter;
     struct board board;
+    uint64_t charge;
 };
 
 /* They return NULL with errno set. The caller fills in the ids and the nodes. */
@@ -38,7 +41,7 @@ struct job_share *job_share_create(uint32_t size, uint32_t node_count, uint32_t 
                                    uint32_t lane_count);
 void job_share_release(struct job_share *job);
 
-/* The caller owns the two files. */
+/* The caller owns the two files. EDQUOT: the budget is spent. */
 struct group_share *group_share_create(struct job_share *job, const struct seat *seats,
                                        uint32_t size, int *charter_fd, int *board_fd);
 void group_share_release(struct group_share *group);

@@ -22,6 +22,7 @@ struct greeting {
     char magic[sizeof MAGIC];
     uint64_t version; /* Also tells byte orders apart. */
     uint8_t nonce[32];
+    uint8_t tags[MAX_KEYS][crypto_generichash_BYTES_MIN];
 };
 
 struct direction {
@@ -31,7 +32,7 @@ struct direction {
 
 struct channel {
     struct bufferevent *stream;
-    const struct key *key;
+    const struct keyring *keyring;
     const struct channel_handlers *handlers;
     void *owner;
     bool dialed;
@@ -52,34 +53,62 @@ static void derive(struct direction *direction, const struct key *key, bool from
                        key->bytes, sizeof key->bytes);
 }
 
+static void make_tag(uint8_t *tag, const struct greeting *greeting, const struct key *key) {
+    crypto_generichash(tag, sizeof greeting->tags[0], greeting->nonce, sizeof greeting->nonce,
+                       key->bytes, sizeof key->bytes);
+}
+
+/* The first of the dialer's keys that both have, or NULL. A tag proves nothing: it can be replayed.
+ */
+static const struct key *pick_key(const struct channel *channel, const struct greeting *theirs) {
+    for (size_t pair = 0; pair < (size_t)MAX_KEYS * MAX_KEYS; pair++) {
+        size_t own = channel->dialed ? pair / MAX_KEYS : pair % MAX_KEYS;
+        size_t other = channel->dialed ? pair % MAX_KEYS : pair / MAX_KEYS;
+        uint8_t tag[sizeof theirs->tags[0]];
+        if (own >= channel->keyring->count)
+            continue;
+        make_tag(tag, theirs, &channel->keyring->keys[own]);
+        if (sodium_memcmp(tag, theirs->tags[other], sizeof tag) == 0)
+            return &channel->keyring->keys[own];
+    }
+    return NULL;
+}
+
+#define WRONG_KEY "it does not have this daemon's key; give every node the same --key-file"
+
 /* These return false if there is no more to do, or no more channel. */
-static bool break_off(struct channel *channel, colld_status status, const char *cause) {
-    channel->handlers->broken(channel->owner, status, cause);
+static bool break_off(struct channel *channel, enum fate fate, const char *cause) {
+    channel->handlers->broken(channel->owner, fate, cause);
     return false;
 }
 
 static bool read_greeting(struct channel *channel, struct evbuffer *input) {
     struct greeting theirs;
-    if (evbuffer_get_length(input) < sizeof theirs)
+    /* Another version's greeting may be shorter. */
+    ssize_t got = evbuffer_copyout(input, &theirs, sizeof theirs);
+    if (got < (ssize_t)offsetof(struct greeting, nonce))
         return false;
-    evbuffer_remove(input, &theirs, sizeof theirs);
     if (memcmp(theirs.magic, MAGIC, sizeof MAGIC) != 0)
-        return break_off(channel, COLLD_ERR_REFUSED, "it is not a colld daemon");
+        return break_off(channel, FATE_REJECTED, "it is not a colld daemon");
     if (theirs.version != PROTOCOL_VERSION) {
         char cause[128];
         snprintf(cause, sizeof cause,
                  "it speaks protocol %llu and this daemon %d; upgrade the older",
                  (unsigned long long)theirs.version, PROTOCOL_VERSION);
-        return break_off(channel, COLLD_ERR_REFUSED, cause);
+        return break_off(channel, FATE_REJECTED, cause);
     }
-    derive(&channel->sending, channel->key, channel->dialed, &channel->greeting, &theirs);
-    derive(&channel->receiving, channel->key, !channel->dialed, &theirs, &channel->greeting);
+    if (got < (ssize_t)sizeof theirs)
+        return false;
+    evbuffer_drain(input, sizeof theirs);
+    const struct key *key = pick_key(channel, &theirs);
+    if (!key)
+        return break_off(channel, FATE_REJECTED, WRONG_KEY);
+    derive(&channel->sending, key, channel->dialed, &channel->greeting, &theirs);
+    derive(&channel->receiving, key, !channel->dialed, &theirs, &channel->greeting);
     channel->state = CHANNEL_OPEN;
     channel->handlers->opened(channel->owner);
     return true;
 }
-
-#define WRONG_KEY "it does not have this daemon's key; give every node the same --key-file"
 
 static bool unseal(struct channel *channel, struct evbuffer *input, uint32_t bytes) {
     size_t sealed_bytes = bytes + crypto_secretbox_MACBYTES;
@@ -90,7 +119,7 @@ static bool unseal(struct channel *channel, struct evbuffer *input, uint32_t byt
     bool alive;
     if (crypto_secretbox_open_easy(message, message, sealed_bytes, receiving->nonce,
                                    receiving->key) != 0) {
-        alive = break_off(channel, COLLD_ERR_REFUSED,
+        alive = break_off(channel, FATE_REJECTED,
                           channel->state == CHANNEL_TRUSTED ? "a message was damaged" : WRONG_KEY);
     } else {
         sodium_increment(receiving->nonce, sizeof receiving->nonce);
@@ -108,7 +137,7 @@ static bool read_message(struct channel *channel, struct evbuffer *input) {
     if (evbuffer_copyout(input, &bytes, sizeof bytes) != sizeof bytes)
         return false;
     if (bytes > (channel->state == CHANNEL_TRUSTED ? MAX_MESSAGE_BYTES : MAX_FIRST_MESSAGE_BYTES))
-        return break_off(channel, COLLD_ERR_REFUSED, "it sent an oversized message");
+        return break_off(channel, FATE_REJECTED, "it sent an oversized message");
     return evbuffer_get_length(input) >= sizeof bytes + bytes + crypto_secretbox_MACBYTES &&
            unseal(channel, input, bytes);
 }
@@ -124,21 +153,17 @@ static void on_readable(struct bufferevent *stream, void *argument) {
 static void on_event(struct bufferevent *stream, short what, void *argument) {
     (void)stream;
     struct channel *channel = argument;
-    if (what & BEV_EVENT_CONNECTED)
-        return;
-    /* The peer may have judged our first message before it sent its own. */
-    if (channel->state == CHANNEL_OPEN)
-        break_off(channel, COLLD_ERR_REFUSED,
-                  "it hung up during authentication; give every node the same --key-file");
-    else
-        break_off(channel, COLLD_ERR_PEER_LOST,
-                  what & BEV_EVENT_EOF ? "it closed the connection" : strerror(errno));
+    if (what & BEV_EVENT_EOF)
+        break_off(channel, FATE_CUT, "it closed the connection");
+    else if (what & BEV_EVENT_ERROR)
+        break_off(channel, fate_of_errno(errno), strerror(errno));
 }
 
-struct channel *channel_create(struct event_base *base, int fd, bool dialed, const struct key *key,
+struct channel *channel_create(struct event_base *base, int fd, bool dialed,
+                               const struct keyring *keyring,
                                const struct channel_handlers *handlers, void *owner) {
     struct channel *channel = must_allocate(1, sizeof *channel);
-    *channel = (struct channel){.key = key,
+    *channel = (struct channel){.keyring = keyring,
                                 .handlers = handlers,
                                 .owner = owner,
                                 .dialed = dialed,
@@ -146,6 +171,8 @@ struct channel *channel_create(struct event_base *base, int fd, bool dialed, con
                                 .greeting.version = PROTOCOL_VERSION};
     memcpy(channel->greeting.magic, MAGIC, sizeof MAGIC);
     randombytes_buf(channel->greeting.nonce, sizeof channel->greeting.nonce);
+    for (size_t i = 0; i < keyring->count; i++)
+        make_tag(channel->greeting.tags[i], &channel->greeting, &keyring->keys[i]);
 
     int on = 1;
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
@@ -158,7 +185,12 @@ struct channel *channel_create(struct event_base *base, int fd, bool dialed, con
     return channel;
 }
 
+/* What fits in the socket still goes out: it may tell the peer why the channel has ended. */
 void channel_destroy(struct channel *channel) {
+    struct evbuffer *output = bufferevent_get_output(channel->stream);
+    evbuffer_unfreeze(output, true);
+    if (evbuffer_get_length(output) > 0)
+        evbuffer_write(output, bufferevent_getfd(channel->stream));
     bufferevent_free(channel->stream);
     sodium_memzero(channel, sizeof *channel);
     free(channel);

@@ -12,7 +12,7 @@
 #include <sys/queue.h>
 #include <unistd.h>
 
-enum { HEARTBEAT_MS = 500, SILENCE_MS = 4000, MAX_STRANGERS = 1024 };
+enum { MAX_STRANGERS = 1024 };
 
 /* Each side sends its card, admits the card that it gets, and says so. */
 enum { KIND_CARD, KIND_ADMITTED, KIND_HEARTBEAT };
@@ -39,7 +39,7 @@ struct link {
 static struct {
     struct event_base *base;
     const struct card *own;
-    const struct key *key;
+    const struct keyring *keyring;
     const struct link_handlers *handlers;
     struct endpoint listening;
     struct acceptor *acceptor;
@@ -47,6 +47,7 @@ static struct {
     struct event *own_mail;
     struct link self;
     TAILQ_HEAD(, link) all; /* Oldest first, and without the link to itself. */
+    uint64_t silence_ns;
     uint64_t refusals;
 } links;
 
@@ -115,9 +116,9 @@ static void destroy(struct link *link) {
         event_del(links.heartbeat);
 }
 
-static void explain(const struct link *link, colld_status status, const char *cause,
-                    struct error *why) {
-    const char *advice = status == COLLD_ERR_REFUSED ? "" : "; check colld and the network there";
+static void explain(const struct link *link, enum fate fate, const char *cause, struct error *why) {
+    colld_status status = fate == FATE_REJECTED ? COLLD_ERR_REFUSED : COLLD_ERR_PEER_LOST;
+    const char *advice = fate == FATE_REJECTED ? "" : "; check colld and the network there";
     const char *here = links.own->node.host;
     if (link->state == LINK_UP)
         error_set(why, status, "%s lost the daemon on %s at %s (%s)%s, then restart the job", here,
@@ -128,9 +129,9 @@ static void explain(const struct link *link, colld_status status, const char *ca
                   endpoint_describe(link->remote).text, cause, advice);
 }
 
-static void break_link(struct link *link, colld_status status, const char *cause) {
+static void break_link(struct link *link, enum fate fate, const char *cause) {
     struct error why;
-    explain(link, status, cause, &why);
+    explain(link, fate, cause, &why);
     uint64_t id = link->state == LINK_NEW ? link->expected_id : link->card.node.id;
     if (link->state == LINK_NEW && find_by_id(id, LINK_HAS_CARD))
         id = 0; /* That daemon has got through by itself meanwhile. */
@@ -145,7 +146,7 @@ static void break_link(struct link *link, colld_status status, const char *cause
     }
 
     for (; link; link = id ? find_by_id(id, LINK_HAS_CARD) : NULL) {
-        links.handlers->broken(link, &why);
+        links.handlers->broken(link, fate, &why);
         destroy(link);
     }
     if (id) {
@@ -157,12 +158,12 @@ static void break_link(struct link *link, colld_status status, const char *cause
 void links_break(uint64_t id, const char *cause) {
     struct link *link = find_by_id(id, LINK_HAS_CARD);
     if (link)
-        break_link(link, COLLD_ERR_PEER_LOST, cause);
+        break_link(link, FATE_CUT, cause);
 }
 
 /* These return false if they have broken the link. */
 static bool refuse(struct link *link, const char *cause) {
-    break_link(link, COLLD_ERR_REFUSED, cause);
+    break_link(link, FATE_REJECTED, cause);
     return false;
 }
 
@@ -228,8 +229,8 @@ static void on_opened(void *link) {
     link_send(link, KIND_CARD, links.own, sizeof *links.own, NULL, 0);
 }
 
-static void on_broken(void *link, colld_status status, const char *cause) {
-    break_link(link, status, cause);
+static void on_broken(void *link, enum fate fate, const char *cause) {
+    break_link(link, fate, cause);
 }
 
 /* Silence must be seen twice, since the first time it may be this daemon that was held up. */
@@ -238,15 +239,15 @@ static void on_heartbeat(evutil_socket_t fd, short what, void *unused) {
     uint64_t now = now_ns();
     struct link *link = TAILQ_FIRST(&links.all);
     while (link) {
-        if (link->suspect && channel_heard_ns(link->channel) + SILENCE_MS * NS_PER_MS < now) {
-            break_link(link, COLLD_ERR_PEER_LOST, "it does not answer");
+        if (link->suspect && channel_heard_ns(link->channel) + links.silence_ns < now) {
+            break_link(link, FATE_SILENT, "it does not answer");
             link = TAILQ_FIRST(&links.all);
         } else {
             link = TAILQ_NEXT(link, among_all);
         }
     }
     TAILQ_FOREACH (link, &links.all, among_all) {
-        link->suspect = channel_heard_ns(link->channel) + SILENCE_MS * NS_PER_MS < now;
+        link->suspect = channel_heard_ns(link->channel) + links.silence_ns < now;
         if (link->state == LINK_UP)
             link_send(link, KIND_HEARTBEAT, NULL, 0, NULL, 0);
     }
@@ -259,7 +260,7 @@ static struct link *create(int fd, struct endpoint remote, bool dialed) {
     link->remote = remote;
     link->dialed = dialed;
     STAILQ_INIT(&link->backlog);
-    link->channel = channel_create(links.base, fd, dialed, links.key, &handlers, link);
+    link->channel = channel_create(links.base, fd, dialed, links.keyring, &handlers, link);
     if (TAILQ_EMPTY(&links.all))
         event_add(links.heartbeat, &interval);
     TAILQ_INSERT_TAIL(&links.all, link, among_all);
@@ -291,17 +292,20 @@ static struct link *dial(struct endpoint endpoint, struct error *error) {
     int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (fd >= 0 && (unguarded_connect(fd, endpoint) == 0 || errno == EINPROGRESS))
         return create(fd, endpoint, true);
-    explain(&(struct link){.remote = endpoint}, fd < 0 ? COLLD_ERR_RESOURCE : COLLD_ERR_PEER_LOST,
-            strerror(errno), error);
-    if (fd >= 0)
+    int cause = errno;
+    explain(&(struct link){.remote = endpoint}, fate_of_errno(cause), strerror(cause), error);
+    if (fd < 0)
+        error->status = COLLD_ERR_RESOURCE;
+    else
         close(fd);
+    errno = cause;
     return NULL;
 }
 
 struct link *link_to(struct endpoint endpoint, struct error *error) {
     if (is_own(endpoint))
         return &links.self;
-    if (!links.key) {
+    if (links.keyring->count == 0) {
         error_set(error, COLLD_ERR_REFUSED,
                   "the daemon on %s has no key, so it serves only its own node; start every "
                   "daemon with the same --key-file",
@@ -331,11 +335,13 @@ void links_reach(const struct node_info *node) {
         links.handlers->lost(node->id, &why);
 }
 
-void links_start(struct event_base *base, const struct card *own, const struct key *key,
-                 const struct link_handlers *handlers) {
+void links_start(struct event_base *base, const struct card *own, const struct keyring *keyring,
+                 uint32_t timeout_ms, const struct link_handlers *handlers) {
+    /* It takes two heartbeats to be sure, and the ranks need a moment to hear of it. */
+    links.silence_ns = (timeout_ms - 5 * HEARTBEAT_MS / 2) * NS_PER_MS;
     links.base = base;
     links.own = own;
-    links.key = key;
+    links.keyring = keyring;
     links.handlers = handlers;
     links.listening.port = DEFAULT_PORT;
     links.heartbeat = must(event_new(base, -1, EV_PERSIST, on_heartbeat, NULL));

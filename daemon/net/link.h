@@ -4,6 +4,7 @@
 #pragma once
 
 #include "daemon/base/node.h"
+#include "daemon/net/fate.h"
 #include "daemon/net/key.h"
 
 #include <event2/event.h>
@@ -17,22 +18,25 @@ struct link_handlers {
     /* Returns false if the message makes no sense, which breaks the link. */
     bool (*received)(struct link *link, uint32_t kind, const void *body, size_t bytes);
     /* The link is freed after this. */
-    void (*broken)(struct link *link, const struct error *why);
+    void (*broken)(struct link *link, enum fate fate, const struct error *why);
     /* No link to that daemon is left, or it could not be reached. */
     void (*lost)(uint64_t id, const struct error *why);
 };
 
 enum { FIRST_USER_KIND = 16 };
 
-/* `own` and `key` are borrowed. With `key` NULL only the link to itself works. */
-void links_start(struct event_base *base, const struct card *own, const struct key *key,
-                 const struct link_handlers *handlers);
+enum { HEARTBEAT_MS = 500 };
+
+/* `own` and `keyring` are borrowed. With no key only the link to itself works. A link breaks within
+ * `timeout_ms` of when its peer falls silent. */
+void links_start(struct event_base *base, const struct card *own, const struct keyring *keyring,
+                 uint32_t timeout_ms, const struct link_handlers *handlers);
 
 /* Sets the port, if it was 0. */
 colld_status links_listen(struct endpoint *endpoint, struct error *error);
 void links_stop(void);
 
-/* Finds or dials a link. Port 0 means this daemon. NULL, with `error` set, if it cannot dial. */
+/* Finds or dials a link. Port 0 means this daemon. NULL sets `error` and errno. */
 struct link *link_to(struct endpoint endpoint, struct error *error);
 
 /* Ends in `met` or `lost`, unless the daemons have already met. */

@@ -11,8 +11,9 @@ typedef enum colld_status {
     COLLD_ERR_REFUSED,   /* A wrong key or version, or a join that contradicts its job. */
     COLLD_ERR_PEER_LOST, /* A rank has died or left, or another node cannot be reached. */
     COLLD_ERR_MISMATCH,  /* The ranks did not all make the same call. */
-    COLLD_ERR_TIMEOUT,   /* Not all ranks joined in time. */
+    COLLD_ERR_TIMEOUT,   /* Not all ranks joined in time, or a deadline has passed. */
     COLLD_ERR_RESOURCE,  /* Memory or descriptors ran out, or a stated limit was passed. */
+    COLLD_ERR_ABORTED,   /* A rank has called colld_abort or colld_shrink on the group. */
 } colld_status;
 
 typedef enum colld_type {

@@ -1,0 +1,50 @@
+#include "daemon/ledger.h"
+
+#include "daemon/base/alloc.h"
+#include "daemon/job.h"
+
+struct ledger *ledger_add(struct job *job, uint64_t id, struct link *keeper) {
+    struct ledger *ledger = must_allocate(1, sizeof *ledger);
+    ledger->id = id;
+    ledger->job = job->id;
+    ledger->keeper = keeper;
+    LIST_INSERT_HEAD(&job->ledgers, ledger, in_job);
+    return ledger;
+}
+
+struct ledger *ledger_find(const struct job *job, uint64_t id) {
+    struct ledger *ledger = LIST_FIRST(&job->ledgers);
+    while (ledger && ledger->id != id)
+        ledger = LIST_NEXT(ledger, in_job);
+    return ledger;
+}
+
+void ledger_tell(const struct ledger *ledger, enum control_kind kind, struct control_notice notice,
+                 const uint32_t *ranks, uint32_t count) {
+    notice.job = ledger->job;
+    notice.ledger = ledger->id;
+    if (ledger->keeper)
+        link_send(ledger->keeper, kind, &notice, sizeof notice, ranks, count * sizeof *ranks);
+}
+
+void ledger_found(struct job *job, uint64_t id, const uint32_t *ranks, uint32_t count) {
+    struct ledger *ledger = ledger_add(job, id, NULL);
+    ledger->keeper = job_link_to(job, job->seats[ranks[0]].node, &ledger->why);
+    ledger_tell(ledger, CONTROL_FOUND, (struct control_notice){0}, ranks, count);
+
+    /* Those that have died since they voted. */
+    for (uint32_t i = 0; i < count; i++) {
+        if (job->seats[ranks[i]].node != job->share->node || job_client(job, ranks[i]))
+            continue;
+        struct control_notice notice = {.rank = ranks[i]};
+        job_describe_departure(job, ranks[i], DEPARTURE_DIED, &notice.why);
+        ledger_tell(ledger, CONTROL_RANK_GONE, notice, NULL, 0);
+    }
+}
+
+void ledgers_clear(struct job *job) {
+    for (struct ledger *ledger = LIST_FIRST(&job->ledgers), *next; ledger; ledger = next) {
+        next = LIST_NEXT(ledger, in_job);
+        free(ledger);
+    }
+}

@@ -1,0 +1,28 @@
+/* A node's line to the daemon that keeps the faults of some of a job's groups: see control.h. */
+#pragma once
+
+#include "daemon/control.h"
+
+#include <sys/queue.h>
+
+struct job;
+
+struct ledger {
+    uint64_t id;
+    uint64_t job;
+    struct link *keeper; /* NULL once it is lost, for this reason: */
+    struct error why;
+    LIST_ENTRY(ledger) in_job;
+};
+
+struct ledger *ledger_add(struct job *job, uint64_t id, struct link *keeper);
+struct ledger *ledger_find(const struct job *job, uint64_t id);
+
+/* Starts the ledger of a shrink's survivors, at the node of the first. */
+void ledger_found(struct job *job, uint64_t id, const uint32_t *ranks, uint32_t count);
+
+/* Fills in the notice's job and ledger. `ranks` may be NULL. */
+void ledger_tell(const struct ledger *ledger, enum control_kind kind, struct control_notice notice,
+                 const uint32_t *ranks, uint32_t count);
+
+void ledgers_clear(struct job *job);
