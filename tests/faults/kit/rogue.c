@@ -31,6 +31,7 @@ struct rogue rogue_join(const struct rank *rank) {
     struct charter world;
     assert_true(charter_map(&world, rogue.files.fds[FILE_CHARTER]));
     rogue.local_rank = world.seats[rogue.rank].local_rank;
+    rogue.ledger = world.head->ledger;
     rogue.hall =
         memfd_map(rogue.files.fds[FILE_HALL], 0, hall_bytes(rogue.size, world.head->members), true);
     assert_non_null(rogue.hall);
@@ -40,7 +41,8 @@ struct rogue rogue_join(const struct rank *rank) {
 
 colld_status rogue_ask_for_group(const struct rogue *rogue, uint64_t id, const uint32_t *ranks,
                                  uint64_t count, struct error *result, struct attach_files *files) {
-    struct attach_request request = {.kind = ATTACH_GROUP_OPEN, .group = id, .rank_count = count};
+    struct attach_request request = {
+        .kind = ATTACH_GROUP_OPEN, .group = id, .open = {count, rogue->ledger}};
     memcpy(hall_rank_list(rogue->hall, rogue->size, rogue->local_rank), ranks,
            MIN(count, rogue->size) * sizeof *ranks);
     return attach_call(rogue->socket, &request, result, files);

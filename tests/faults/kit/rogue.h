@@ -14,6 +14,7 @@ struct rogue {
     uint32_t rank;
     uint32_t size;
     uint32_t local_rank;
+    uint64_t ledger;
 };
 
 struct rogue_group {
