@@ -316,10 +316,14 @@ void jobs_lose_node(uint64_t id, const struct error *why) {
 
 void jobs_fail_all(const struct error *why) {
     const struct job *job;
-    struct group *group;
-    LIST_FOREACH (job, &jobs, among_all)
+    LIST_FOREACH (job, &jobs, among_all) {
+        struct ledger *ledger;
+        struct group *group;
+        LIST_FOREACH (ledger, &job->ledgers, in_job)
+            ledger->keeper = NULL;
         LIST_FOREACH (group, &job->groups, in_job)
-            group_fail_everywhere(group, 0, why);
+            group_fail_here(group, 0, why);
+    }
 }
 
 void jobs_clear(void) {

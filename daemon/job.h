@@ -63,6 +63,8 @@ void job_note_failure(struct job *job, const struct error *why);
 
 void jobs_link_broken(struct link *link, enum fate fate, const struct error *why);
 void jobs_lose_node(uint64_t id, const struct error *why);
+
+/* For a daemon that is stopping. It tells no other node, since they see its links close. */
 void jobs_fail_all(const struct error *why);
 void jobs_clear(void);
 

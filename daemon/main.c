@@ -115,7 +115,6 @@ static colld_status start(const struct options *options, struct error *error) {
     return door_open(options->socket, error);
 }
 
-/* Other nodes hear of it as the links close. */
 static void stop(void) {
     struct error why;
     error_set(&why, COLLD_ERR_NO_DAEMON,

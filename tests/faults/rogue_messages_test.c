@@ -107,7 +107,7 @@ static void open_close_and_fail_groups_at_random(struct rank *rank) {
         memset(&request.failure, (int)dice_roll(&dice, 256), sizeof request.failure);
         uint32_t ranks[] = {rogue.rank, (uint32_t)dice_roll(&dice, rogue.size)};
         struct error error;
-        assert_int_equal(attach_call(rogue.socket, &request, &error, NULL), COLLD_OK);
+        assert_int_equal(attach_notify(rogue.socket, &request, &error), COLLD_OK);
         rogue_ask_for_group(&rogue, dice_roll(&dice, 4), ranks, 1 + dice_roll(&dice, 2), &error,
                             NULL);
     }

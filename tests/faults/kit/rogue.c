@@ -66,7 +66,7 @@ struct rogue_group rogue_open_group(const struct rogue *rogue, uint64_t id) {
 void rogue_close_group(const struct rogue *rogue, struct rogue_group *group) {
     struct attach_request request = {.kind = ATTACH_GROUP_CLOSE, .group = group->charter.head->id};
     struct error error;
-    assert_int_equal(attach_call(rogue->socket, &request, &error, NULL), COLLD_OK);
+    assert_int_equal(attach_notify(rogue->socket, &request, &error), COLLD_OK);
     board_unmap(&group->board);
     charter_unmap(&group->charter);
     attach_files_close(&group->files);

@@ -67,6 +67,7 @@ void wire_mirror_greeting(int fd, uint64_t version) {
         char magic[8];
         uint64_t version;
         uint8_t nonce[32];
+        uint8_t key_tags[2][16];
     } greeting;
     assert_int_equal(recv(fd, &greeting, sizeof greeting, MSG_WAITALL), sizeof greeting);
     greeting.version = version;
