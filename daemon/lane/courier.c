@@ -12,7 +12,7 @@
 /* Less than this waits for a message that goes the same way. */
 #define REPAY_BYTES (SURE_CREDIT_BYTES / 2)
 
-enum { POLLS_TO_NOTICE = 256 };
+enum { POLLS_TO_FAIL = 1000 };
 
 struct outgoing {
     struct sending sending;
@@ -130,7 +130,10 @@ void courier_drop_peer(struct lane *lane, uint64_t id) {
     struct peer *peer = index_find(&lane->peers, id);
     if (!peer)
         return;
-    await_failure(lane, peer);
+    /* The guard has cut its connections, and UCX must find that out first. If a live one is closed
+     * in the middle of a send, UCX 1.13 later uses it after freeing it. */
+    for (int poll = 0; peer->endpoint && !peer->failed && poll < POLLS_TO_FAIL; poll++)
+        transport_poll(&lane->transport);
     index_remove(&lane->peers, &peer->id);
     if (peer->endpoint)
         transport_disconnect(peer->endpoint);

@@ -49,16 +49,19 @@ void transport_configure(const struct transport_settings *settings) {
         bool is_required; /* For safety, or because all nodes must agree on it. */
     } variables[] = {
         /* A whole chunk fits in one segment, so it is reduced straight from UCX's buffer. */
-        {"UCX_TCP_RX_SEG_SIZE", "516K", true},    {"UCX_TCP_TX_SEG_SIZE", "16K", true},
-        {"UCX_TCP_CONN_NB", "y", true},           {"UCX_TCP_AF_PRIO", "inet", true},
-        {"UCX_TCP_EP_BIND_SRC_ADDR", "n", true},  {"UCX_TCP_MAX_NUM_EPS", "inf", false},
-        {"UCX_ZCOPY_THRESH", "8K", false},        {"UCX_ADAPTIVE_PROGRESS", "n", false},
-        {"UCX_WARN_UNUSED_ENV_VARS", "n", false},
+        {"UCX_TCP_RX_SEG_SIZE", "516K", true}, {"UCX_TCP_TX_SEG_SIZE", "16K", true},
+        {"UCX_TCP_CONN_NB", "y", true},        {"UCX_TCP_AF_PRIO", "inet", true},
+        {"UCX_TCP_MAX_NUM_EPS", "inf", false}, {"UCX_ZCOPY_THRESH", "8K", false},
+        {"UCX_ADAPTIVE_PROGRESS", "n", false},
     };
     for (size_t i = 0; i < ARRAY_LEN(variables); i++)
         setenv(variables[i].name, variables[i].value, variables[i].is_required);
     setenv("UCX_TLS", settings->is_rdma ? "ib" : "tcp", true);
     setenv("UCX_NET_DEVICES", settings->device, true);
+    unsigned major, minor, release;
+    ucp_get_version(&major, &minor, &release);
+    if (major > 1 || minor >= 18) /* It would bind the socket before the guard can. */
+        setenv("UCX_TCP_EP_BIND_SRC_ADDR", "n", true);
     if (settings->ports)
         setenv("UCX_TCP_PORT_RANGE", settings->ports, true);
     ucs_log_push_handler(on_log);

@@ -21,9 +21,17 @@
 
 enum { PROOF_TIMEOUT_MS = 10000, ACCEPTS_PER_CALL = 64, MAX_BUSY_PORTS = 4096 };
 
+/* UCX may have closed it since, and the number may be another socket's by now. */
+struct connection {
+    int fd;
+    uint64_t cookie;
+};
+
 struct admitted {
     uint64_t id;
     struct data_ports ports;
+    struct connection *connections;
+    size_t connection_count;
     LIST_ENTRY(admitted) link;
 };
 
@@ -144,64 +152,64 @@ void guard_admit(uint64_t id, const struct data_ports *ports) {
     pthread_mutex_unlock(&guard.lock);
 }
 
-static bool has_port(const struct data_ports *ports, struct endpoint endpoint, bool as_source) {
-    const uint16_t *list = as_source ? ports->sources : ports->listeners;
-    bool found = false;
-    for (size_t i = 0; i < (as_source ? SOURCE_PORTS : MAX_LANES); i++)
-        found |= list[i] == endpoint.port;
-    return found && ports->address == endpoint.address && endpoint.port != 0;
+static uint64_t cookie_of(int fd) {
+    uint64_t cookie = 0;
+    socklen_t length = sizeof cookie;
+    getsockopt(fd, SOL_SOCKET, SO_COOKIE, &cookie, &length);
+    return cookie;
 }
 
-static bool is_admitted(const struct sockaddr_in *address, bool as_source) {
-    bool found = false;
-    pthread_mutex_lock(&guard.lock);
-    const struct admitted *peer;
-    LIST_FOREACH (peer, &guard.peers, link)
-        found |= has_port(&peer->ports, endpoint_of(address), as_source);
-    pthread_mutex_unlock(&guard.lock);
-    return found && address->sin_family == AF_INET;
-}
-
-static void note_connection(int fd) {
-    pthread_mutex_lock(&guard.lock);
-    guard.highest_fd = MAX(guard.highest_fd, fd);
-    pthread_mutex_unlock(&guard.lock);
-}
-
-/* A daemon that has been restarted may listen where the revoked one did. */
-static bool leads_to(int fd, const struct data_ports *revoked) {
-    struct sockaddr_in peer = {0};
-    socklen_t length = sizeof peer;
-    if (getpeername(fd, (struct sockaddr *)&peer, &length) != 0 || peer.sin_family != AF_INET)
-        return false;
-    return has_port(revoked, endpoint_of(&peer), true) ||
-           (has_port(revoked, endpoint_of(&peer), false) && !is_admitted(&peer, false));
-}
-
-/* Through a copy, since UCX may close a descriptor, and its number be used again, at any time. */
-static void sever_connections(const struct data_ports *revoked, int highest_fd) {
-    for (int fd = 0; fd <= highest_fd; fd++) {
-        int copy = leads_to(fd, revoked) ? dup(fd) : -1;
-        if (copy < 0)
-            continue;
-        if (leads_to(copy, revoked))
-            shutdown(copy, SHUT_RDWR);
-        close(copy);
+/* The copy cannot turn into another socket between the check and the use. */
+static void cut(struct connection connection) {
+    int fd = fcntl(connection.fd, F_DUPFD_CLOEXEC, 0);
+    if (fd < 0)
+        return;
+    if (cookie_of(fd) == connection.cookie) {
+        setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1},
+                   sizeof(struct linger));
+        shutdown(fd, SHUT_RDWR);
     }
+    close(fd);
 }
 
 void guard_revoke(uint64_t id) {
     pthread_mutex_lock(&guard.lock);
-    struct admitted *peer = LIST_FIRST(&guard.peers);
-    while (peer && peer->id != id)
-        peer = LIST_NEXT(peer, link);
-    if (peer)
-        LIST_REMOVE(peer, link);
-    int highest_fd = guard.highest_fd;
+    for (struct admitted *peer = LIST_FIRST(&guard.peers), *next; peer; peer = next) {
+        next = LIST_NEXT(peer, link);
+        if (peer->id == id) {
+            for (size_t i = 0; i < peer->connection_count; i++)
+                cut(peer->connections[i]);
+            LIST_REMOVE(peer, link);
+            free(peer->connections);
+            free(peer);
+        }
+    }
     pthread_mutex_unlock(&guard.lock);
-    if (peer)
-        sever_connections(&peer->ports, highest_fd);
-    free(peer);
+}
+
+static bool has_port(const struct admitted *peer, struct endpoint endpoint, bool as_source) {
+    const uint16_t *ports = as_source ? peer->ports.sources : peer->ports.listeners;
+    for (size_t i = 0; i < (as_source ? SOURCE_PORTS : MAX_LANES); i++)
+        if (ports[i] == endpoint.port)
+            return peer->ports.address == endpoint.address && endpoint.port != 0;
+    return false;
+}
+
+/* Whether `fd` may be connected to `address`. If so, it is cut when that daemon is revoked. */
+static bool admit_connection(int fd, const struct sockaddr_in *address, bool as_source) {
+    if (address->sin_family != AF_INET)
+        return false;
+    pthread_mutex_lock(&guard.lock);
+    struct admitted *peer = LIST_FIRST(&guard.peers);
+    while (peer && !has_port(peer, endpoint_of(address), as_source))
+        peer = LIST_NEXT(peer, link);
+    if (peer) {
+        peer->connections = must(
+            reallocarray(peer->connections, peer->connection_count + 1, sizeof *peer->connections));
+        peer->connections[peer->connection_count++] = (struct connection){fd, cookie_of(fd)};
+    }
+    pthread_mutex_unlock(&guard.lock);
+    return peer != NULL;
 }
 
 EXPORTED int accept4(int listener, struct sockaddr *address, socklen_t *length, int flags);
@@ -219,7 +227,7 @@ int accept4(int listener, struct sockaddr *address, socklen_t *length, int flags
             turn_away(listener, &guard.spare_fd, NULL);
         if (fd < 0)
             break;
-        if (is_admitted(&from, true)) {
+        if (admit_connection(fd, &from, true)) {
             if (address) {
                 memcpy(address, &from, MIN(*length, sizeof from));
                 *length = sizeof from;
@@ -250,7 +258,7 @@ static uint16_t next_source_port(const struct sockaddr_in *to) {
 EXPORTED int connect(int fd, const struct sockaddr *address, socklen_t length) {
     if (is_tcp(fd)) {
         const struct sockaddr_in *to = (const struct sockaddr_in *)address;
-        if (length < sizeof *to || !is_admitted(to, false)) {
+        if (length < sizeof *to || !admit_connection(fd, to, false)) {
             errno = ECONNREFUSED;
             return -1;
         }

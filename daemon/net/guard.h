@@ -21,7 +21,7 @@ colld_status guard_prove(uint32_t listeners, struct error *error);
 struct data_ports guard_own_ports(void);
 void guard_admit(uint64_t id, const struct data_ports *ports);
 
-/* Also shuts down the connections that UCX has with that daemon. */
+/* Also cuts that daemon's connections, which behind a partition nothing else would end. */
 void guard_revoke(uint64_t id);
 uint64_t guard_refusals(void);
 
