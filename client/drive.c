@@ -68,7 +68,7 @@ static enum temper choose_temper(const struct job *job) {
     bool crowded = hall_is_crowded(job->premises.hall);
     const struct group *group = LIST_FIRST(&job->busy);
     const struct colld_request *request = group ? STAILQ_FIRST(&group->running) : NULL;
-    if (request && !recipe_is_local(&request->order.recipe) &&
+    if (request && request != group->unposted && !recipe_is_local(&request->order.recipe) &&
         (crowded || shares_core_with_lane(job)))
         return TEMPER_SLEEP;
     return crowded ? TEMPER_YIELD : TEMPER_SPIN;

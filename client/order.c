@@ -239,8 +239,7 @@ static bool is_small(const struct order *order, uint32_t ranks) {
     bytes = recipe->info->sizes == SIZES_PRIVATE ? order->packed_input_bytes
                                                  : bytes * (per_rank ? ranks : 1);
     bool reads_all = recipe->info->reduces && !per_rank;
-    return recipe_is_local(recipe) && bytes <= SMALL_BYTES &&
-           (!reads_all || bytes * ranks <= DIRECT_FOLD_BYTES);
+    return bytes <= SMALL_BYTES && (!reads_all || bytes * ranks <= DIRECT_FOLD_BYTES);
 }
 
 static colld_status complete_draft(struct draft *draft, const struct charter *charter) {

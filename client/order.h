@@ -33,7 +33,7 @@ struct order {
     struct span *blocks[SIDES]; /* If they are unequal. */
 
     uint64_t packed_input_bytes; /* Without the gaps between its blocks. */
-    bool small;                  /* See ENTRY_SMALL. */
+    bool small;                  /* Enough so for ENTRY_SMALL, if the call stays on the node. */
 
     /* The output takes the place of other blocks of the input, so nobody else may read that. */
     bool overwrites_input;

@@ -2,24 +2,17 @@
 
 #include <string.h>
 
-static uint64_t slowest_done(const struct board *board) {
-    uint64_t slowest = UINT64_MAX;
-    for (uint32_t member = 0; member < board->members; member++)
-        slowest = MIN(slowest, atomic_load(&board->head->members[member].done));
-    return slowest;
-}
-
 /* An entry can be written again once every member is done with its last use. Being done wakes
  * nobody, but that member's own post of this operation does, and is needed anyway. */
 static bool has_room(struct group *group, uint64_t number) {
     if (number < group->room_until)
         return true;
     const struct board *board = &group->actor.venue.board;
-    group->room_until = slowest_done(board) + RING_ENTRIES;
+    group->room_until = board_slowest_done(board) + RING_ENTRIES;
     if (number >= group->room_until && !group->stalled) {
         group->stalled = true;
         atomic_fetch_add(&board->head->stalled, 1);
-        group->room_until = slowest_done(board) + RING_ENTRIES;
+        group->room_until = board_slowest_done(board) + RING_ENTRIES;
     }
     if (number < group->room_until && group->stalled) {
         group->stalled = false;
@@ -88,7 +81,7 @@ static unsigned write_entry(struct group *group, const struct order *order,
                             struct ring_entry *entry) {
     enum block_sizes sizes = order->recipe.info->sizes;
     uint64_t input_bytes = order->packed_input_bytes;
-    bool small = order->small;
+    bool small = order->small && recipe_is_local(&order->recipe);
     unsigned flags = 0;
     if (!small || sizes != SIZES_EQUAL) {
         flags = describe_buffers(group, order, entry);
@@ -126,22 +119,25 @@ static void delegate(struct group *group, struct colld_request *request) {
     group->undelegated--;
 }
 
-static void count_call(const struct group *group, const struct recipe *recipe) {
-    size_t index = choices_index(&group_charter(group)->head->choices, recipe->choice);
-    struct tally *tally = &group->actor.venue.board.head->tallies[index];
+static void count_call(struct tally *tally, const struct group *group, const struct order *order) {
+    const struct recipe *recipe = &order->recipe;
     uint64_t calls = atomic_load_explicit(&tally->calls, memory_order_relaxed);
     uint64_t bytes = atomic_load_explicit(&tally->bytes, memory_order_relaxed);
-    bytes += signature_bytes(&recipe->signature, group->size);
+    bytes += recipe->info->sizes == SIZES_PRIVATE
+                 ? MAX(order->bytes[SIDE_IN], order->bytes[SIDE_OUT])
+                 : signature_bytes(&recipe->signature, group->size);
     atomic_store_explicit(&tally->calls, calls + 1, memory_order_relaxed);
     atomic_store_explicit(&tally->bytes, bytes, memory_order_relaxed);
 }
 
 bool post_next(struct group *group) {
     struct colld_request *request = group->unposted;
-    if (group->ticket_pending || !has_room(group, request->number))
+    const struct venue *venue = &group->actor.venue;
+    if (group->ticket_pending || venue->charter.head->held || !has_room(group, request->number))
         return false;
 
-    const struct venue *venue = &group->actor.venue;
+    uint32_t edition = charter_edition_for(&venue->charter, request->number);
+    size_t choice = recipe_choose(&request->order.recipe, &venue->charter, edition);
     uint32_t me = group->actor.hands.member;
     struct ring_entry *entry = board_entry(&venue->board, me, request->number);
     unsigned flags = write_entry(group, &request->order, entry);
@@ -157,7 +153,7 @@ bool post_next(struct group *group) {
     if (hall_is_crowded(group->job->premises.hall))
         hall_note_cpu(&group->job->premises.hall->rank_cpus[group->job->local_rank]);
     if (me == 0)
-        count_call(group, &request->order.recipe);
+        count_call(&venue->board.head->tallies[edition][choice], group, &request->order);
     group->unposted = STAILQ_NEXT(request, in_group);
     return true;
 }

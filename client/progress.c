@@ -194,6 +194,7 @@ bool progress_express(struct colld_request *request) {
     if (!order->small || order->recipe.info->sizes != SIZES_EQUAL ||
         STAILQ_FIRST(&group->running) != request || LIST_NEXT(group, among_busy) ||
         request->number >= failed_from(group) || !post_next(group) ||
+        !recipe_is_local(&order->recipe) ||
         !(request->came_last || all_arrive_soon(group, request->number)))
         return false;
     if (request->came_last)

@@ -6,6 +6,7 @@
 #include "daemon/group.h"
 #include "daemon/job.h"
 #include "daemon/quota.h"
+#include "daemon/reload.h"
 #include "daemon/service.h"
 #include "daemon/status.h"
 
@@ -96,6 +97,17 @@ static void tell_status(struct client *client) {
     }
     client_reply(client, &SUCCESS, &files);
     attach_files_close(&files);
+}
+
+static void load_table(struct client *client, struct attach_request *request,
+                       const struct attach_files *files) {
+    struct error result;
+    text_make_printable(request->table_name, sizeof request->table_name);
+    if (service_is_administrator(client->uid))
+        reload_from_memory(request->table_name, files->count == 1 ? files->fds[0] : -1, &result);
+    else
+        error_set(&result, COLLD_ERR_REFUSED, "only root and the daemon's user may load a table");
+    client_reply(client, &result, NULL);
 }
 
 static void begin_join(struct client *client, const struct attach_join *join) {
@@ -194,7 +206,8 @@ static bool serve_rank(struct client *client, struct attach_request *request) {
 }
 
 /* Returns false if the request is out of turn. */
-static bool serve(struct client *client, struct attach_request *request) {
+static bool serve(struct client *client, struct attach_request *request,
+                  const struct attach_files *files) {
     if (client->state == CLIENT_RUNNING)
         return serve_rank(client, request);
     if (client->state != CLIENT_ATTACHED)
@@ -203,6 +216,8 @@ static bool serve(struct client *client, struct attach_request *request) {
         tell_address(client);
     else if (request->kind == ATTACH_STATUS)
         tell_status(client);
+    else if (request->kind == ATTACH_TABLE)
+        load_table(client, request, files);
     else if (request->kind == ATTACH_JOIN)
         begin_join(client, &request->join);
     else
@@ -218,8 +233,10 @@ static void on_request(evutil_socket_t fd, short what, void *argument) {
     ssize_t got = attach_receive(fd, &request, sizeof request, &files);
     if (got < 0 && errno == EAGAIN)
         return;
+    bool served = got == sizeof request && request.version == PROTOCOL_VERSION &&
+                  serve(client, &request, &files);
     attach_files_close(&files);
-    if (got == sizeof request && request.version == PROTOCOL_VERSION && serve(client, &request))
+    if (served)
         return;
     if (got > 0) {
         /* The reply's own version tells a client of another version what is wrong. */

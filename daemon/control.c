@@ -2,6 +2,7 @@
 
 #include "daemon/client.h"
 #include "daemon/council.h"
+#include "daemon/edition.h"
 #include "daemon/job.h"
 #include "daemon/muster.h"
 #include "daemon/roster.h"
@@ -59,6 +60,11 @@ static bool receive_notice(struct link *link, uint32_t kind, const uint8_t *body
         return false;
     memcpy(&notice, body, sizeof notice);
     text_make_printable(notice.why.text, sizeof notice.why.text);
+    if (kind == CONTROL_TABLE || kind == CONTROL_HOLD || kind == CONTROL_RELEASE) {
+        edition_receive(link, kind, &notice, (const char *)body + sizeof notice,
+                        bytes - sizeof notice);
+        return true;
+    }
     if (kind == CONTROL_GO || kind == CONTROL_FAULT || kind == CONTROL_WHO_IS_LATE) {
         job_receive(kind, &notice);
         return true;

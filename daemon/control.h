@@ -21,12 +21,16 @@ enum control_kind {
     CONTROL_GROUP_END,
     CONTROL_GROUP_OVERDUE,
     CONTROL_RANK_GONE,
+    CONTROL_HELD,
     /* From the root. */
     CONTROL_REFUSE,
     CONTROL_MAP,
     CONTROL_GO,
     CONTROL_FAULT,
     CONTROL_WHO_IS_LATE,
+    CONTROL_TABLE, /* These three, and HELD: see rollout.h. */
+    CONTROL_HOLD,
+    CONTROL_RELEASE,
     /* Between any two nodes: see council.h. */
     CONTROL_COUNCIL,
 };
@@ -64,7 +68,7 @@ struct map_rank {
 };
 
 /* All the other kinds, each of which uses what it needs. FOUND and GROUP_OPEN are followed by world
- * ranks. */
+ * ranks, and TABLE by its text. */
 struct control_notice {
     uint64_t job;
     uint64_t group;
@@ -72,6 +76,14 @@ struct control_notice {
     uint32_t rank;      /* In the world: the one that has ended the group or is gone, or NO_RANK. */
     struct error why;
     uint64_t ledger; /* The first one has the job's id. */
+    uint64_t ways;   /* In HELD, those that the node can take. In RELEASE, the one to take, or 0. */
+};
+
+/* How a group can take a new table. */
+enum way {
+    WAY_REPLACE = 1, /* Its newest edition, which no rank has reached. */
+    WAY_APPEND = 2,  /* In place of its older edition, which all ranks have left behind. */
+    WAY_LATER = 4,   /* Worth asking again. */
 };
 
 static inline void control_notify(struct link *link, enum control_kind kind,

@@ -47,17 +47,20 @@ static void destroy(struct group *group) {
     LIST_REMOVE(group, in_job);
     free(group->states);
     free(group->councils);
+    free(group->next_choices);
     free(group->members);
     free(group);
 }
 
-static colld_status decide(const struct job *job, struct charter *charter, struct error *why) {
+colld_status group_decide(const struct group *group, const struct table *table,
+                          struct choices *choices, struct error *why) {
+    const struct charter *charter = &group->share->charter;
     struct group_shape shape = {0};
     const struct partition *nodes = &charter->partitions[GROUPING_NODES];
     memcpy(shape.participants, charter->head->participants, sizeof shape.participants);
     for (uint32_t node = 0; node < nodes->count; node++)
         shape.ranks_per_node = MAX(shape.ranks_per_node, partition_width(nodes, node));
-    return selector_decide(job->table, &shape, job->join.algorithm, &charter->head->choices, why);
+    return selector_decide(table, &shape, group->job->join.algorithm, choices, why);
 }
 
 /* A member that is already gone will never come. The root, which knows of it, fails the group. */
@@ -95,7 +98,8 @@ static struct group *create(struct job *job, uint64_t id, struct ledger *ledger,
                       : strerror(errno));
         return NULL;
     }
-    if (decide(job, &draft.share->charter, why) != COLLD_OK) {
+    if (group_decide(&draft, job->table, &draft.share->charter.head->editions[0].choices, why) !=
+        COLLD_OK) {
         close_files(&draft);
         group_share_release(draft.share);
         return NULL;

@@ -18,10 +18,14 @@ struct group {
     uint64_t *councils; /* By member: how many it has entered. */
     uint32_t absent;
     uint32_t unended;
+    struct choices *next_choices; /* While it is held for a reload. */
     LIST_ENTRY(group) in_job;
 };
 
 colld_status group_create_world(struct job *job, struct error *why);
+
+colld_status group_decide(const struct group *group, const struct table *table,
+                          struct choices *choices, struct error *why);
 
 /* What a client says of a group that it wants. `ranks` may be NULL. */
 struct group_wish {

@@ -17,7 +17,7 @@ struct job {
     LIST_HEAD(, council) councils; /* Those that are still sitting. */
     struct index minutes;          /* Of the last that has ended, for each group. */
     struct event *pulse;
-    struct table *table;
+    struct table *table; /* The root's at the join, with which every group starts. */
     struct job_share *share;
     uint32_t lanes;     /* That all its nodes have. */
     struct seat *seats; /* By rank. */

@@ -45,6 +45,7 @@ void ledger_found(struct job *job, uint64_t id, const uint32_t *ranks, uint32_t 
 void ledgers_clear(struct job *job) {
     for (struct ledger *ledger = LIST_FIRST(&job->ledgers), *next; ledger; ledger = next) {
         next = LIST_NEXT(ledger, in_job);
+        table_destroy(ledger->table);
         free(ledger);
     }
 }

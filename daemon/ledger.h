@@ -1,6 +1,7 @@
 /* A node's line to the daemon that keeps the faults of some of a job's groups: see control.h. */
 #pragma once
 
+#include "colls/select/table.h"
 #include "daemon/control.h"
 
 #include <sys/queue.h>
@@ -12,6 +13,7 @@ struct ledger {
     uint64_t job;
     struct link *keeper; /* NULL once it is lost, for this reason: */
     struct error why;
+    struct table *table; /* The last that the keeper has sent, or NULL. */
     LIST_ENTRY(ledger) in_job;
 };
 

@@ -8,6 +8,8 @@
 #include "daemon/net/guard.h"
 #include "daemon/options.h"
 #include "daemon/quota.h"
+#include "daemon/reload.h"
+#include "daemon/rollout.h"
 #include "daemon/roster.h"
 #include "daemon/service.h"
 
@@ -51,7 +53,6 @@ static void prepare_process(void) {
     static const int fatal[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
     for (size_t i = 0; i < ARRAY_LEN(fatal); i++)
         signal(fatal[i], SIG_DFL);
-    signal(SIGHUP, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 
@@ -126,6 +127,7 @@ static void stop(void) {
     jobs_clear();
     musters_clear();
     rosters_clear();
+    rollout_stop();
     links_stop();
     if (lanes_are_running)
         lanes_stop();
@@ -139,6 +141,11 @@ static void on_signal(evutil_socket_t number, short what, void *unused) {
     event_base_loopbreak(service.base);
 }
 
+static void on_hangup(evutil_socket_t number, short what, void *options) {
+    (void)number, (void)what;
+    reload_from_file(((const struct options *)options)->table);
+}
+
 int main(int argc, char **argv) {
     struct options options = options_parse(argc, argv);
     log_set_quiet(options.quiet);
@@ -149,7 +156,8 @@ int main(int argc, char **argv) {
     }
     service.base = must(event_base_new());
     struct event *signals[] = {must(evsignal_new(service.base, SIGTERM, on_signal, NULL)),
-                               must(evsignal_new(service.base, SIGINT, on_signal, NULL))};
+                               must(evsignal_new(service.base, SIGINT, on_signal, NULL)),
+                               must(evsignal_new(service.base, SIGHUP, on_hangup, &options))};
     for (size_t i = 0; i < ARRAY_LEN(signals); i++)
         evsignal_add(signals[i], NULL);
 

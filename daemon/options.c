@@ -24,7 +24,7 @@ static const char HELP[] =
     "  --data-ports A-B    TCP ports for data, one for each worker (default: any)\n"
     "  --cpus LIST         the cores to run on, such as 0-3,8 (default: any)\n"
     "  --workers N         threads that move data (default: 1 for each 16 cores, at most 4)\n"
-    "  --table FILE        rules that choose algorithms (default: built in)\n"
+    "  --table FILE        rules that choose algorithms (default: built in); SIGHUP rereads it\n"
     "  --peer-timeout S    seconds until a silent daemon fails its jobs (default: 5)\n"
     "  --quiet             log only warnings and errors\n"
     "  --help, --version\n"

@@ -1,50 +1,12 @@
 #include "daemon/roster.h"
 
 #include "daemon/base/alloc.h"
-#include "daemon/base/index.h"
 #include "daemon/job.h"
+#include "daemon/rollout.h"
 #include "daemon/service.h"
 #include "proto/charter.h"
 
 #include <string.h>
-#include <sys/queue.h>
-
-struct node {
-    uint64_t id;
-    char host[HOST_NAME_BYTES];
-    struct link *link; /* NULL until it has written, and once it is lost. */
-    uint32_t ranks_left;
-    bool ready;
-};
-
-/* It lasts until all its ranks have ended it or are gone. */
-struct record {
-    uint64_t id;
-    uint32_t size;
-    uint32_t unended;
-    uint32_t *ranks; /* Ascending. */
-    bool *ended;
-    bool *is_open_on; /* By node. */
-    struct control_notice fault;
-    uint64_t inquired; /* One past the last operation that was reported as overdue. */
-    LIST_ENTRY(record) in_roster;
-};
-
-struct roster {
-    uint64_t id;
-    uint64_t job;
-    uint32_t uid;
-    struct attach_join join;
-    struct map_rank *ranks;
-    bool *gone;
-    uint32_t ranks_left;
-    struct node *nodes;
-    uint32_t node_count;
-    uint32_t nodes_unready;
-    struct index records_by_id;
-    LIST_HEAD(, record) records;
-    LIST_ENTRY(roster) among_all;
-};
 
 static struct index rosters_by_id;
 static LIST_HEAD(, roster) rosters;
@@ -60,6 +22,7 @@ static struct record *record_create(struct roster *roster, uint64_t id, const ui
                                     uint32_t size) {
     struct record *record = must_allocate(1, sizeof *record);
     record->id = id;
+    record->table_version = roster->table_version;
     record->size = record->unended = size;
     record->ranks = must_allocate(size, sizeof *record->ranks);
     record->ended = must_allocate(size, sizeof *record->ended);
@@ -82,15 +45,20 @@ static void record_destroy(struct roster *roster, struct record *record) {
     free(record);
 }
 
+void record_notify(const struct roster *roster, const struct record *record, enum control_kind kind,
+                   const struct control_notice *notice) {
+    for (uint32_t node = 0; node < roster->node_count; node++)
+        if (record->is_open_on[node])
+            control_notify(roster->nodes[node].link, kind, notice);
+}
+
 static void record_fail(const struct roster *roster, struct record *record, uint64_t operation,
                         const struct error *why) {
     if (operation >= record->fault.operation)
         return;
     record->fault.operation = operation;
     record->fault.why = *why;
-    for (uint32_t node = 0; node < roster->node_count; node++)
-        if (record->is_open_on[node])
-            control_notify(roster->nodes[node].link, CONTROL_FAULT, &record->fault);
+    record_notify(roster, record, CONTROL_FAULT, &record->fault);
 }
 
 /* The rank, if it is in the group and has not ended it, takes part in nothing from `operation` on.
@@ -185,6 +153,7 @@ static struct roster *create(uint64_t id, uint64_t job, uint32_t uid,
 void roster_create(uint32_t uid, const struct attach_join *join, const struct recruit *recruits) {
     uint64_t id = service_new_id();
     struct roster *roster = create(id, id, uid, join);
+    roster->table_version = service.table_version;
     roster->ranks_left = join->size;
     place_ranks(roster, recruits);
     roster->nodes_unready = roster->node_count;
@@ -249,6 +218,7 @@ static void note_ready(struct roster *roster, uint32_t node) {
     for (node = 0; node < roster->node_count; node++)
         control_notify(roster->nodes[node].link, CONTROL_GO,
                        &(struct control_notice){.job = roster->id});
+    rollout_to_roster(roster);
 }
 
 static void note_gone(struct roster *roster, uint32_t rank, const struct error *why) {
@@ -289,6 +259,7 @@ static bool open_group(struct roster *roster, uint32_t node, uint64_t id, const 
     record->is_open_on[node] = true;
     if (record->fault.operation != NEVER_FAILED)
         control_notify(roster->nodes[node].link, CONTROL_FAULT, &record->fault);
+    rollout_to_group(roster, record);
     return true;
 }
 
@@ -308,9 +279,7 @@ static void ask_who_is_late(const struct roster *roster, const struct control_no
     if (!record || record->inquired > notice->operation)
         return;
     record->inquired = notice->operation + 1;
-    for (uint32_t node = 0; node < roster->node_count; node++)
-        if (record->is_open_on[node])
-            control_notify(roster->nodes[node].link, CONTROL_WHO_IS_LATE, notice);
+    record_notify(roster, record, CONTROL_WHO_IS_LATE, notice);
 }
 
 static void refuse_group(struct link *link, const struct control_notice *notice) {
@@ -341,6 +310,8 @@ bool roster_receive(struct link *link, uint32_t kind, const struct control_notic
         return open_group(roster, node, notice->group, ranks, rank_count);
     else if (kind == CONTROL_GROUP_END)
         end_group(roster, notice);
+    else if (kind == CONTROL_HELD)
+        rollout_take_answer(roster, notice);
     else if (kind == CONTROL_GROUP_OVERDUE)
         ask_who_is_late(roster, notice);
     else if (kind == CONTROL_RANK_GONE && notice->rank < roster->join.size)
@@ -360,6 +331,7 @@ static void lose_node(struct roster *roster, uint32_t node, const struct error *
         error_set(&named, why->status, "lost rank %u: %s", rank, why->text);
         note_gone(roster, rank, &named);
     }
+    rollout_lose_node(roster, node);
     note_ready(roster, node);
 }
 
@@ -380,6 +352,12 @@ void rosters_lose_node(uint64_t id, const struct error *why) {
         if (roster->ranks_left == 0)
             destroy(roster);
     }
+}
+
+void rosters_visit(void (*visit)(struct roster *roster)) {
+    struct roster *roster;
+    LIST_FOREACH (roster, &rosters, among_all)
+        visit(roster);
 }
 
 void rosters_clear(void) {

@@ -9,6 +9,7 @@
 struct service {
     struct event_base *base;
     struct table *table;
+    uint64_t table_version; /* How often it has been replaced. */
     struct card card;
     bool has_key;
     char transport[128]; /* For people. */
@@ -20,3 +21,6 @@ extern struct service service;
 
 /* A random id that is not 0. */
 uint64_t service_new_id(void);
+
+/* Root and the daemon's own user. */
+bool service_is_administrator(uid_t uid);

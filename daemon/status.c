@@ -29,7 +29,7 @@ static json_t *printable(const char *text) {
 }
 
 static bool may_see(const struct survey *survey, uid_t owner) {
-    return survey->reader == 0 || survey->reader == geteuid() || survey->reader == owner;
+    return service_is_administrator(survey->reader) || survey->reader == owner;
 }
 
 static json_t *describe_job(const struct attach_join *join, uid_t owner, uint32_t nodes,

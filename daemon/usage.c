@@ -22,29 +22,42 @@ static struct count *count_for(struct usage *usage, const struct charter *charte
     return &usage->counts[collective][choice->flat ? LEVEL_FLAT : LEVEL_TWO][choice->algorithm];
 }
 
-static void add_ranges(struct usage *usage, const struct group_share *group,
+static void add_ranges(struct usage *usage, const struct group_share *group, uint32_t edition,
                        enum collective collective, bool ordered) {
-    const struct choices *choices = &group->charter.head->choices;
+    const struct choices *choices = &group->charter.head->editions[edition].choices;
     for (const struct choice *choice = choices->ranges[collective][ordered];; choice++) {
-        const struct tally *tally = &group->board.head->tallies[choices_index(choices, choice)];
+        struct tally *tally = &group->board.head->tallies[edition][choices_index(choices, choice)];
         struct count *count = count_for(usage, &group->charter, collective, ordered, choice);
         count->calls += atomic_load_explicit(&tally->calls, memory_order_relaxed);
         count->bytes += atomic_load_explicit(&tally->bytes, memory_order_relaxed);
+        if (usage == &retired)
+            tally->calls = tally->bytes = 0;
         if (choice->max_bytes == UINT64_MAX)
             return;
     }
 }
 
-void usage_add(struct usage *usage, const struct group_share *group) {
+static void add_edition(struct usage *usage, const struct group_share *group, uint32_t edition) {
+    if (group->charter.head->editions[edition].from == UINT64_MAX)
+        return;
     for (enum collective collective = 0; collective < COLLECTIVES; collective++) {
-        add_ranges(usage, group, collective, false);
+        add_ranges(usage, group, edition, collective, false);
         if (collectives[collective].reduces)
-            add_ranges(usage, group, collective, true);
+            add_ranges(usage, group, edition, collective, true);
     }
+}
+
+void usage_add(struct usage *usage, const struct group_share *group) {
+    for (uint32_t edition = 0; edition < EDITIONS; edition++)
+        add_edition(usage, group, edition);
 }
 
 void usage_retire(const struct group_share *group) {
     usage_add(&retired, group);
+}
+
+void usage_retire_edition(const struct group_share *group, uint32_t edition) {
+    add_edition(&retired, group, edition);
 }
 
 struct usage *usage_create(void) {

@@ -8,8 +8,9 @@
 
 struct usage;
 
-/* Keeps the counts of a group that is about to go. */
+/* Keeps the counts of a group that is about to go, or of an edition that is to be rewritten. */
 void usage_retire(const struct group_share *group);
+void usage_retire_edition(const struct group_share *group, uint32_t edition);
 
 /* Starts from the counts of all retired groups. */
 struct usage *usage_create(void);

@@ -1,6 +1,9 @@
 #include "proto/attach.h"
 
+#include "proto/memfd.h"
+
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -148,10 +151,11 @@ colld_status attach_read_reply(int socket, struct attach_reply *reply, struct at
     return reply->result.status;
 }
 
-colld_status attach_notify(int socket, struct attach_request *request, struct error *result) {
+static colld_status send_request(int socket, struct attach_request *request,
+                                 const struct attach_files *files, struct error *result) {
     request->version = PROTOCOL_VERSION;
     /* A daemon that has closed the socket may have left its reason there. */
-    if (attach_send(socket, request, sizeof *request, NULL) >= 0 || errno == EPIPE ||
+    if (attach_send(socket, request, sizeof *request, files) >= 0 || errno == EPIPE ||
         errno == ECONNRESET)
         return COLLD_OK;
     if (errno == EAGAIN)
@@ -160,12 +164,32 @@ colld_status attach_notify(int socket, struct attach_request *request, struct er
                      strerror(errno));
 }
 
-colld_status attach_call(int socket, struct attach_request *request, struct error *result,
-                         struct attach_files *files) {
-    if (attach_notify(socket, request, result) != COLLD_OK)
-        return result->status;
+colld_status attach_notify(int socket, struct attach_request *request, struct error *result) {
+    return send_request(socket, request, NULL, result);
+}
+
+static colld_status await_result(int socket, struct error *result, struct attach_files *files) {
     struct attach_reply reply;
     attach_read_reply(socket, &reply, files);
     *result = reply.result;
     return result->status;
+}
+
+colld_status attach_call(int socket, struct attach_request *request, struct error *result,
+                         struct attach_files *files) {
+    if (attach_notify(socket, request, result) != COLLD_OK)
+        return result->status;
+    return await_result(socket, result, files);
+}
+
+colld_status attach_load_table(int socket, const char *name, const char *text, size_t bytes,
+                               struct error *result) {
+    struct attach_request request = {.kind = ATTACH_TABLE};
+    struct attach_files files = {1, {memfd_from_bytes("colld-table", text, bytes)}};
+    if (files.fds[0] < 0)
+        return error_set(result, COLLD_ERR_RESOURCE, "cannot copy the table (%s)", strerror(errno));
+    snprintf(request.table_name, sizeof request.table_name, "%s", name);
+    colld_status status = send_request(socket, &request, &files, result);
+    attach_files_close(&files);
+    return status == COLLD_OK ? await_result(socket, result, NULL) : status;
 }

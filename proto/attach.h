@@ -1,5 +1,5 @@
 /* The messages between a process and its node's daemon, over a SOCK_SEQPACKET Unix socket. A
- * request gets one prompt reply, unless it is a notice. Only replies bring descriptors. */
+ * request gets one prompt reply, unless it is a notice. Only one request brings a descriptor. */
 #pragma once
 
 #include "proto/error.h"
@@ -7,6 +7,7 @@
 enum attach_kind {
     ATTACH_ADDRESS = 1, /* The reply's text is the daemon's "address:port", or empty. */
     ATTACH_STATUS,      /* The reply brings a file of JSON. */
+    ATTACH_TABLE,       /* Brings a file with the text of a new table. */
     ATTACH_JOIN,        /* The reply brings the world's charter and board, then the job's files. */
     ATTACH_GROUP_OPEN,  /* Its ranks are in the hall. The reply brings a charter and a board. */
     ATTACH_LEAVE,
@@ -53,6 +54,7 @@ struct attach_request {
             uint64_t ledger; /* That keeps its faults: its parent's, or a shrink's. */
         } open;
         uint32_t succeeded;
+        char table_name[ERROR_TEXT_BYTES / 2];
     };
 };
 
@@ -74,6 +76,10 @@ int attach_connect(const char *path, struct error *error);
  * `files`, which may be NULL. */
 colld_status attach_call(int socket, struct attach_request *request, struct error *result,
                          struct attach_files *files);
+
+/* Has the daemon replace its table. On success the result's text is the daemon's host. */
+colld_status attach_load_table(int socket, const char *name, const char *text, size_t bytes,
+                               struct error *result);
 
 /* The two halves of a call. A daemon that does not answer in time is hung up on. */
 colld_status attach_notify(int socket, struct attach_request *request, struct error *result);

@@ -71,7 +71,7 @@ struct board_head {
     APART _Atomic uint32_t stalled;       /* Members that wait for room in their rings. */
     APART _Atomic uint64_t delegated_end; /* No operation from here on was left to the daemon. */
     struct slot slots[MAX_SLOTS];
-    struct tally tallies[COLLECTIVES * 2 * MAX_CHOICE_RANGES];
+    struct tally tallies[EDITIONS][COLLECTIVES * 2 * MAX_CHOICE_RANGES];
     struct {
         APART _Atomic uint64_t done; /* It needs nothing more from operations before this one. */
     } members[];
@@ -122,6 +122,13 @@ static inline uint32_t board_first_dissenter(const struct board *board, uint64_t
                                              signature, sizeof *signature) == 0)
         member++;
     return member;
+}
+
+static inline uint64_t board_slowest_done(const struct board *board) {
+    uint64_t slowest = UINT64_MAX;
+    for (uint32_t member = 0; member < board->members; member++)
+        slowest = MIN(slowest, atomic_load(&board->head->members[member].done));
+    return slowest;
 }
 
 /* A slot has two areas for each member, and two more for an errand's operands. */

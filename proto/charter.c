@@ -75,6 +75,7 @@ static void assign_positions(struct partition *partition, uint32_t size) {
 
 static bool fill(struct charter *charter, const struct seat *seats, uint32_t size, uint32_t node) {
     charter->head->failed_from = NEVER_FAILED;
+    charter->head->editions[1].from = UINT64_MAX;
     charter->head->size = size;
     charter->head->node = node;
     find_arrays(charter);

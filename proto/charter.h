@@ -16,10 +16,19 @@ struct seat {
 
 #define NEVER_FAILED UINT64_MAX
 
+/* The choices for the operations from one on. A reload rewrites an edition that nobody can be
+ * using, so a group has two. One that is not in use starts at UINT64_MAX. */
+struct edition {
+    _Atomic uint64_t from;
+    struct choices choices;
+};
+
 struct charter_head {
     /* The first operation that cannot complete. Earlier ones still do. */
     _Atomic uint64_t failed_from;
     _Atomic uint32_t failure_count; /* Its lowest bit picks the text that is not being written. */
+
+    _Atomic uint32_t held; /* Nobody may post while the nodes agree on a new edition. */
 
     uint32_t size;
     uint32_t members;
@@ -33,7 +42,7 @@ struct charter_head {
     char host[HOST_NAME_BYTES];
 
     struct error failures[2];
-    struct choices choices;
+    struct edition editions[EDITIONS];
 };
 
 /* One way of gathering ranks into participants. Positions order the ranks by participant. */
@@ -68,6 +77,12 @@ const struct error *charter_failure(const struct charter *charter);
 
 static inline uint64_t charter_failed_from(const struct charter *charter) {
     return atomic_load_explicit(&charter->head->failed_from, memory_order_acquire);
+}
+
+static inline uint32_t charter_edition_for(const struct charter *charter, uint64_t operation) {
+    uint64_t first = charter->head->editions[0].from;
+    uint64_t second = charter->head->editions[1].from;
+    return second <= operation && (first > operation || first < second);
 }
 
 static inline uint32_t partition_width(const struct partition *partition, uint32_t participant) {

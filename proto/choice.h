@@ -6,6 +6,7 @@
 enum {
     MAX_CHOICE_RANGES = 48, /* Of sizes, for one collective in one group. */
     MAX_ALGORITHMS = 128,
+    EDITIONS = 2, /* Of a group's choices: see charter.h. */
 };
 
 struct choice {

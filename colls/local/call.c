@@ -48,18 +48,11 @@ colld_status recipe_init(struct recipe *recipe, const struct signature *signatur
     if (recipe->reducer.element_bytes != signature->element_bytes)
         return error_set(error, COLLD_ERR_INVALID, "the element size does not fit the type");
     recipe->reducer.divisor = ranks;
-    if (check_sizes(recipe, ranks, error) != COLLD_OK)
-        return error->status;
-
-    recipe->choice = choices_find(&charter->head->choices, signature, ranks);
-    enum grouping grouping =
-        choice_grouping(recipe->choice, signature->collective, signature->ordered);
-    recipe->partition = &charter->partitions[grouping];
-    return COLLD_OK;
+    return check_sizes(recipe, ranks, error);
 }
 
 uint64_t recipe_slice(const struct recipe *recipe, uint32_t ranks) {
-    uint64_t bytes = recipe->choice->chunk_bytes;
+    uint64_t bytes = recipe->choice.chunk_bytes;
     if (collective_is_per_rank(recipe->info))
         bytes /= ranks;
     bytes = MAX(bytes - bytes % CACHE_LINE, CACHE_LINE);

@@ -10,18 +10,30 @@
 /* The member number of a lane, which has no buffers of its own. */
 #define NOBODY UINT32_MAX
 
-/* What follows from the signature alone, and so is the same on every node. */
+/* What follows from the signature and the operation's number, and so is the same on every node. */
 struct recipe {
     struct signature signature;
     const struct collective_info *info;
-    const struct choice *choice;
-    const struct partition *partition;
     struct reducer reducer; /* For data movement, only its sizes are set: both 1. */
+    struct choice choice;
+    const struct partition *partition;
 };
 
 /* Checks the signature, whoever wrote it. */
 colld_status recipe_init(struct recipe *recipe, const struct signature *signature,
                          const struct charter *charter, struct error *error);
+
+/* Sets the choice and the partition. Returns the choice's index in its edition. */
+static inline size_t recipe_choose(struct recipe *recipe, const struct charter *charter,
+                                   uint32_t edition) {
+    const struct signature *signature = &recipe->signature;
+    const struct choices *choices = &charter->head->editions[edition].choices;
+    const struct choice *choice = choices_find(choices, signature, charter->head->size);
+    recipe->choice = *choice;
+    recipe->partition =
+        &charter->partitions[choice_grouping(choice, signature->collective, signature->ordered)];
+    return choices_index(choices, choice);
+}
 
 /* How many elements of each block one chunk takes. */
 uint64_t recipe_slice(const struct recipe *recipe, uint32_t ranks);

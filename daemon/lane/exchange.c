@@ -404,11 +404,11 @@ static bool start_part(struct exchange *exchange, uint32_t leader) {
         .rank = (int)participant_of[exchange->group->share->charter.member_ranks[leader]],
         .size = (int)recipe->partition->count,
         .root = (int)participant_of[recipe->signature.root],
-        .radix = recipe->choice->radix};
+        .radix = recipe->choice.radix};
     struct part *part = &exchange->parts[exchange->part_count++];
     part->exchange = exchange;
     part->cached =
-        plan_cache_get(&exchange->group->job->lane->plans, recipe->choice->algorithm, team);
+        plan_cache_get(&exchange->group->job->lane->plans, recipe->choice.algorithm, team);
     const struct plan *plan = part->cached ? part->cached->plan : NULL;
     if (!plan || !binding_init(&part->binding, &exchange->chunk, plan, leader, spare(exchange, 0)))
         return false;

@@ -128,8 +128,12 @@ static bool open_next(struct lane_group *group) {
     struct signature signature =
         signature_read_once(&board_entry(&actor->venue.board, 0, number)->signature);
     call->number = NEVER_FAILED; /* Until it is open, so that nothing is compared with it. */
-    bool opened = recipe_init(&call->recipe, &signature, &actor->venue.charter, &why) == COLLD_OK &&
-                  actor_open(actor, NULL, &why) == COLLD_OK;
+    const struct charter *charter = &actor->venue.charter;
+    bool opened = recipe_init(&call->recipe, &signature, charter, &why) == COLLD_OK;
+    if (opened) {
+        recipe_choose(&call->recipe, charter, charter_edition_for(charter, number));
+        opened = actor_open(actor, NULL, &why) == COLLD_OK;
+    }
 
     /* If it has ended meanwhile, what was read may be a mix of its entries and later ones. */
     atomic_thread_fence(memory_order_acquire);

@@ -53,6 +53,7 @@ static int start_thread(struct lane *lane) {
     sigemptyset(&blocked);
     sigaddset(&blocked, SIGTERM);
     sigaddset(&blocked, SIGINT);
+    sigaddset(&blocked, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &blocked, &before);
     int cause = pthread_create(&lane->thread, NULL, lane_main, lane);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -161,6 +162,14 @@ void lanes_add_group(struct group_share *group) {
 
 void lanes_remove_group(struct group_share *group) {
     on_all(remove_group, group);
+}
+
+static void do_nothing(struct lane *lane, void *unused) {
+    (void)lane, (void)unused;
+}
+
+void lanes_sync(void) {
+    on_all(do_nothing, NULL);
 }
 
 static void meet_peer(struct lane *lane, void *card) {

@@ -36,6 +36,9 @@ void lanes_remove_job(struct job_share *job);
 void lanes_add_group(struct group_share *group);
 void lanes_remove_group(struct group_share *group);
 
+/* Afterwards no lane is still acting on what it read from a charter before. */
+void lanes_sync(void);
+
 void lanes_meet_peer(const struct card *card);
 void lanes_drop_peer(uint64_t id);
 

@@ -1,0 +1,59 @@
+/* What a ledger's keeper holds. */
+#pragma once
+
+#include "daemon/base/index.h"
+#include "daemon/control.h"
+
+#include <sys/queue.h>
+
+struct node {
+    uint64_t id;
+    char host[HOST_NAME_BYTES];
+    struct link *link; /* NULL until it has written, and once it is lost. */
+    uint32_t ranks_left;
+    bool ready;
+    uint64_t table_version; /* That it has been sent. */
+};
+
+/* It lasts until all its ranks have ended it or are gone. */
+struct record {
+    uint64_t id;
+    uint32_t size;
+    uint32_t unended;
+    uint32_t *ranks; /* Ascending. */
+    bool *ended;
+    bool *is_open_on; /* By node. */
+    struct control_notice fault;
+    uint64_t inquired; /* One past the last operation that was reported as overdue. */
+
+    uint64_t table_version; /* That it uses, or that the round under way is for. */
+    struct {
+        uint32_t unanswered;
+        uint64_t from;
+        uint64_t ways;
+    } round;
+    LIST_ENTRY(record) in_roster;
+};
+
+struct roster {
+    uint64_t id;
+    uint64_t job;
+    uint32_t uid;
+    struct attach_join join;
+    struct map_rank *ranks;
+    bool *gone;
+    uint32_t ranks_left;
+    struct node *nodes;
+    uint32_t node_count;
+    uint32_t nodes_unready;
+    uint64_t table_version; /* With which its groups start. */
+    struct index records_by_id;
+    LIST_HEAD(, record) records;
+    LIST_ENTRY(roster) among_all;
+};
+
+void rosters_visit(void (*visit)(struct roster *roster));
+
+/* Tells every node that has the group. */
+void record_notify(const struct roster *roster, const struct record *record, enum control_kind kind,
+                   const struct control_notice *notice);
