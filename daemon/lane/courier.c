@@ -118,14 +118,6 @@ void courier_meet_peer(struct lane *lane, const struct card *card) {
         transmit(lane, peer, message);
 }
 
-/* The guard has shut the peer's sockets down, and UCX must see that first. If a TCP endpoint that
- * has data to send is closed while it seems well, UCX keeps its socket, and crashes when that ends.
- */
-static void await_failure(struct lane *lane, const struct peer *peer) {
-    for (int i = 0; i < POLLS_TO_NOTICE && peer->endpoint && !peer->failed; i++)
-        transport_poll(&lane->transport);
-}
-
 void courier_drop_peer(struct lane *lane, uint64_t id) {
     struct peer *peer = index_find(&lane->peers, id);
     if (!peer)

@@ -41,7 +41,6 @@ static struct {
     struct data_ports own;
     uint32_t listener_count;
     int spare_fd;
-    int highest_fd; /* Of the connections that it has let through. */
     _Atomic uint64_t refusals;
 } guard = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -232,7 +231,6 @@ int accept4(int listener, struct sockaddr *address, socklen_t *length, int flags
                 memcpy(address, &from, MIN(*length, sizeof from));
                 *length = sizeof from;
             }
-            note_connection(fd);
             return fd;
         }
         guard.refusals++;
@@ -262,7 +260,6 @@ EXPORTED int connect(int fd, const struct sockaddr *address, socklen_t length) {
             errno = ECONNREFUSED;
             return -1;
         }
-        note_connection(fd);
         /* UCX calls again to finish a connection that is under way. */
         if (endpoint_of_socket(fd).port == 0 && bind_shared(fd, next_source_port(to)) != 0)
             return -1;

@@ -73,7 +73,7 @@ static void work_until_stopped(struct rank *rank) {
             assert_ok(colld_group_free(young));
             assert_ok(colld_group_duplicate(rank->world, &young));
         }
-        struct workload workload = {COUNT_STAGED * (1 + round % 3), round & 1, round & 2};
+        struct workload workload = {COUNT_STAGED * (1 + round % 3), round & 1, round & 2, false};
         assert_ok(workload_try(rank->world, workload));
         assert_ok(workload_try(young, workload));
         run_many_at_once(rank->world);
