@@ -127,9 +127,7 @@ static void only_the_roots_table_counts(void **state) {
 
 static void rewrite_file(const struct cluster *cluster, const char *text) {
     struct path fresh = folder_write(&cluster->folder, "fresh", 0644, text, strlen(text));
-    json_t *status = node_status(cluster, 0);
-    assert_int_equal(rename(fresh.text, json_string_value(json_object_get(status, "table"))), 0);
-    json_decref(status);
+    assert_int_equal(rename(fresh.text, folder_path(&cluster->folder, "table").text), 0);
     assert_int_equal(kill(cluster->nodes[0].pid, SIGHUP), 0);
 }
 
