@@ -16,28 +16,44 @@ static double reduced_volume(const struct plan *plan) {
     return volume;
 }
 
-/* Plays the schedule on links that carry one work area in unit time, with no latency. */
-static bool count_path_volume(const struct schedule *schedule, double *longest) {
-    double *ends = array_create(schedule->event_count + schedule->set->size, sizeof *ends);
-    if (!ends)
-        return false;
-    double *link_free = ends + schedule->event_count;
-
+/* Sets each event's start, on links that carry one work area in unit time with no latency, and
+ * returns the last end. With `link_free` NULL, a participant's sends do not wait for each other. */
+static double play(const struct schedule *schedule, double *starts, double *link_free) {
+    double last_end = 0;
     for (int position = 0; position < schedule->event_count; position++) {
         int id = schedule->order[position];
         const struct event *event = &schedule->events[id];
+        double end = starts[id];
         if (event->step->kind == STEP_SEND) {
-            double *link = &link_free[event->plan->rank];
-            *link = ends[id] = MAX(ends[id], *link) + run_volume(event->plan, event->step->from);
-            ends[event->partner] = MAX(ends[event->partner], ends[id]);
+            double *link = link_free ? &link_free[event->plan->rank] : &end;
+            *link = end = MAX(end, *link) + run_volume(event->plan, event->step->from);
+            starts[event->partner] = MAX(starts[event->partner], end);
         }
         for (int i = 0; i < event->step->dependent_count; i++) {
-            double *start = &ends[schedule_dependent(schedule, id, i)];
-            *start = MAX(*start, ends[id]);
+            double *start = &starts[schedule_dependent(schedule, id, i)];
+            *start = MAX(*start, end);
         }
-        *longest = MAX(*longest, ends[id]);
+        last_end = MAX(last_end, end);
     }
-    free(ends);
+    return last_end;
+}
+
+static int start_compare(const void *left, const void *right, void *context) {
+    const double *starts = context;
+    int a = *(const int *)left;
+    int b = *(const int *)right;
+    return starts[a] != starts[b] ? (starts[a] > starts[b]) - (starts[a] < starts[b]) : a - b;
+}
+
+/* The first play finds the order in which sends become ready, and the second queues them in it. */
+static bool count_path_volume(struct schedule *schedule, double *longest) {
+    double *starts = array_create(schedule->event_count + schedule->set->size, sizeof *starts);
+    if (!starts)
+        return false;
+    play(schedule, starts, NULL);
+    qsort_r(schedule->order, schedule->event_count, sizeof(int), start_compare, starts);
+    *longest = MAX(*longest, play(schedule, starts, starts + schedule->event_count));
+    free(starts);
     return true;
 }
 
