@@ -74,6 +74,12 @@ static const struct row {
      "bcast ranks>12 -> chain\nbcast nodes<4 -> chain\nbcast ranks_per_node>3 -> chain\n"
      "bcast ranks_power_of_two -> chain\nbcast nodes_power_of_two=no -> chain",
      "", COLL_BCAST, false, "linear 8K"},
+    {"a block's size", "allgather block_bytes>9 block_bytes<=100 -> ring", "", COLL_ALLGATHER,
+     false, "sparbit 8K to 108, ring 8K to 1200, sparbit 8K"},
+    {"the size of all ranks' blocks", "bcast total_bytes<=100 -> chain", "", COLL_BCAST, false,
+     "chain 8K to 8, linear 8K"},
+    {"placement", "bcast consecutive -> binomial\nbcast balanced consecutive=no -> chain", "",
+     COLL_BCAST, false, "chain 8K"},
     {"commutative", "allreduce commutative=no -> reduce_bcast", "", COLL_ALLREDUCE, false,
      "swing 8K"},
     {"not commutative", "allreduce commutative=no -> reduce_bcast", "", COLL_ALLREDUCE, true,

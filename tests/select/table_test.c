@@ -41,6 +41,7 @@ static const struct row spellings[] = {
     {"equality", HEAD "exscan ranks_per_node == 08 -> chain", "exscan ranks_per_node = 8 -> chain"},
     {"properties", HEAD "reduce commutative=no ranks_power_of_two -> linear",
      "reduce ranks_power_of_two = yes commutative = no -> linear"},
+    {"deferring", HEAD "any block_bytes<64 -> Built-In", "any block_bytes < 64 -> built-in"},
     {"only a chunk", HEAD "any nodes=1 -> chunk=1500", "any nodes = 1 -> chunk=1500"},
 };
 
@@ -77,6 +78,9 @@ static const struct row mistakes[] = {
      "t:2: expected \"->\" or a condition, not \"Byts\"; did you mean bytes?"},
     {"nothing near", HEAD "bcast ppn<9 -> chain",
      "t:2: expected \"->\" or a condition, not \"ppn\"; choose from bytes, block_bytes,"},
+    {"in place", HEAD "alltoall in_place -> direct", "t:2: a rule cannot test in_place, because"},
+    {"deferring with an option", HEAD "bcast -> built-in chunk=4K",
+     "t:2: expected the end of the line, not \"chunk\""},
     {"no arrow", HEAD "bcast", "t:2: expected \"->\" or a condition, but nothing follows"},
     {"no comparison", HEAD "bcast bytes 4 -> chain",
      "t:2: expected a comparison, not \"4\"; choose from <, <=, ="},

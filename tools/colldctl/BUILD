@@ -5,6 +5,7 @@ cc_binary(
         "**/*.h",
     ]),
     linkopts = [
+        "-linih",
         "-ljansson",
         "-lm",
         "-lsodium",
@@ -14,6 +15,7 @@ cc_binary(
         "//client:static",
         "//colls/algorithms",
         "//colls/cost",
+        "//colls/plan",
         "//colls/select",
         "//colls/verify",
         "//proto",

@@ -18,7 +18,7 @@ static const struct command {
     {"verify", command_verify, "Prove the algorithms right and free of deadlock"},
     {"explain", command_explain, "Show which algorithm a call gets, and why"},
     {"tune", command_tune, "Time the algorithms on real nodes, and write a table"},
-    {"table", command_table, "Check a threshold table, or print the built-in one"},
+    {"table", command_table, "Check or import a threshold table, or print the built-in one"},
 };
 
 static void print_help(FILE *stream) {

@@ -1,19 +1,27 @@
-/* colldctl table: checks a threshold table, imports one, or prints the built-in one. */
+/* colldctl table: checks a threshold table, loads or imports one, or prints the built-in one. */
 #include "colls/select/check.h"
+#include "proto/attach.h"
 #include "tools/colldctl/cli.h"
 #include "tools/colldctl/commands.h"
 #include "tools/colldctl/report.h"
+#include "tools/colldctl/table_import.h"
 
 #include <string.h>
+#include <unistd.h>
 
 static const char help[] =
     "Usage: colldctl table check [--json] [--strict] FILE\n"
+    "       colldctl table load [--json] FILE\n"
     "       colldctl table default [--json]\n"
+    "       colldctl table import --from ompi|ucc|mpich FILE\n"
     "Works with the tables from which colld chooses algorithms.\n\n"
     "  check FILE   Read a table and print its rules in normal form; exits with 1 if it is bad.\n"
     "               It warns of gaps, unreachable rules and needs that a rule cannot meet\n"
     "  --strict     Exit with 1 after a warning too\n"
+    "  load FILE    Replace the table of this node's daemon, also for the running jobs whose\n"
+    "               root it is; needs root or the daemon's user\n"
     "  default      Print the built-in table, as a starting point for your own\n"
+    "  import       Convert another library's tuning file; it has its own --help\n"
     "  --json       Print the rules as JSON\n\n"
     "Example: colldctl table default > my.table\n";
 
@@ -115,6 +123,23 @@ static int print(const struct table *table, struct style style) {
     return style.as_json ? print_json(table, NULL) : print_as_written(table);
 }
 
+static int load(const struct table *table, struct style style) {
+    size_t bytes;
+    const char *text = table_text(table, &bytes);
+    struct error result;
+    int socket = attach_connect(NULL, &result);
+    if (socket >= 0) {
+        attach_load_table(socket, table_name(table), text, bytes, &result);
+        close(socket);
+    }
+    if (result.status != COLLD_OK)
+        return cli_fail("%s", result.text);
+    if (style.as_json)
+        return cli_print_json(json_pack("{s:s}", "host", result.text));
+    cli_print_line(stdout, "the daemon on %s now uses %s", result.text, table_name(table));
+    return EXIT_SUCCESS;
+}
+
 static int with_table(const char *path, int (*act)(const struct table *, struct style),
                       struct style style) {
     struct error error;
@@ -130,10 +155,13 @@ static int run_action(const char *action, int file_count, char **files, struct s
     if (strcmp(action, "check") == 0)
         return file_count == 1 ? with_table(files[0], check, style)
                                : cli_usage_error("check takes one file");
+    if (strcmp(action, "load") == 0)
+        return file_count == 1 ? with_table(files[0], load, style)
+                               : cli_usage_error("load takes one file");
     if (strcmp(action, "default") == 0)
         return file_count == 0 ? with_table(BUILT_IN, print, style)
                                : cli_usage_error("unexpected argument \"%s\"", files[0]);
-    return cli_usage_error("unknown action \"%s\"; use check or default", action);
+    return cli_usage_error("unknown action \"%s\"; use check, load, import or default", action);
 }
 
 int command_table(int argc, char **argv) {
@@ -141,6 +169,9 @@ int command_table(int argc, char **argv) {
                                             {"strict", no_argument, NULL, 's'},
                                             {"help", no_argument, NULL, 'h'},
                                             {0}};
+    if (argc > 1 && strcmp(argv[1], "import") == 0)
+        return table_import(argc - 1, argv + 1);
+
     struct style style = {0};
     for (int option; (option = cli_next_option(argc, argv, "h", options)) != -1;) {
         if (option == 'h') {
@@ -151,6 +182,6 @@ int command_table(int argc, char **argv) {
         style.strict |= option == 's';
     }
     if (optind == argc)
-        return cli_usage_error("name an action: check or default");
+        return cli_usage_error("name an action: check, load, import or default");
     return run_action(argv[optind], argc - optind - 1, argv + optind + 1, style);
 }
