@@ -1,16 +1,15 @@
-cc_binary(
-    name = "colld",
-    srcs = glob([
-        "*.c",
-        "*.h",
-    ]),
+cc_library(
+    name = "parts",
+    srcs = glob(
+        ["*.c"],
+        exclude = ["main.c"],
+    ),
+    hdrs = glob(["*.h"]),
     linkopts = [
         "-lhwloc",
         "-ljansson",
-        # The guard on UCX's ports works by taking the place of libc's socket calls.
-        "-Wl,--export-dynamic",
     ],
-    visibility = ["//:tools_and_tests"],
+    visibility = ["//tests/fuzz:__pkg__"],
     deps = [
         "//colls/algorithms",
         "//colls/select",
@@ -19,4 +18,13 @@ cc_binary(
         "//daemon/net",
         "//proto",
     ],
+)
+
+cc_binary(
+    name = "colld",
+    srcs = ["main.c"],
+    # The guard on UCX's ports works by taking the place of libc's socket calls.
+    linkopts = ["-Wl,--export-dynamic"],
+    visibility = ["//:tools_and_tests"],
+    deps = [":parts"],
 )

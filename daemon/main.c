@@ -1,4 +1,4 @@
-/* Starts the daemon's parts, joins them to each other, and stops them. */
+/* Starts the daemon's parts, and stops them. */
 #include "daemon/base/alloc.h"
 #include "daemon/door.h"
 #include "daemon/group.h"
@@ -12,6 +12,7 @@
 #include "daemon/rollout.h"
 #include "daemon/roster.h"
 #include "daemon/service.h"
+#include "daemon/wiring.h"
 
 #include <malloc.h>
 #include <signal.h>
@@ -22,31 +23,6 @@
 
 static struct keyring keyring;
 static bool lanes_are_running;
-
-static void on_link_broken(struct link *link, enum fate fate, const struct error *why) {
-    clients_link_broken(link, why);
-    musters_link_broken(link, why);
-    rosters_link_broken(link);
-    jobs_link_broken(link, fate, why);
-}
-
-static void on_peer_lost(uint64_t id, const struct error *why) {
-    rosters_lose_node(id, why);
-    jobs_lose_node(id, why);
-    lanes_drop_peer(id);
-}
-
-static void on_group_failed(uint64_t job_id, uint64_t group_id, uint64_t operation,
-                            const struct error *why) {
-    const struct job *job = job_find(job_id);
-    struct group *group = job ? index_find(&job->groups_by_id, group_id) : NULL;
-    if (group)
-        group_fail_everywhere(group, operation, why);
-}
-
-static const struct link_handlers link_handlers = {lanes_meet_peer, control_receive, on_link_broken,
-                                                   on_peer_lost};
-static const struct lane_handlers lane_handlers = {links_reach, links_break, on_group_failed};
 
 static void prepare_process(void) {
     /* UCX has put in handlers of its own before main. */

@@ -16,7 +16,10 @@ cc_library(
         "share.h",
     ],
     linkopts = ["-levent_core"],
-    visibility = ["//daemon:__pkg__"],
+    visibility = [
+        "//daemon:__pkg__",
+        "//tests/fuzz:__pkg__",
+    ],
     deps = [
         "//colls/algorithms",
         "//colls/local",

@@ -7,7 +7,10 @@ cc_library(
         "-levent_core",
         "-lsodium",
     ],
-    visibility = ["//daemon:__pkg__"],
+    visibility = [
+        "//daemon:__pkg__",
+        "//tests/fuzz:__pkg__",
+    ],
     deps = [
         "//daemon/base",
         "//proto",
