@@ -22,7 +22,8 @@ static inline void budget_give_back(struct budget *budget, uint64_t bytes) {
 }
 
 static inline bool budget_take(struct budget *budget, uint64_t bytes) {
-    if (!budget || (budget->spent += MAX(bytes, LEAST_CHARGE_BYTES)) <= BUDGET_BYTES)
+    uint64_t charge = MAX(bytes, LEAST_CHARGE_BYTES);
+    if (!budget || atomic_fetch_add(&budget->spent, charge) + charge <= BUDGET_BYTES)
         return true;
     budget_give_back(budget, bytes);
     return false;
