@@ -10,24 +10,24 @@ static const struct network network = {
 
 static const struct row {
     const char *name;
-    enum collective collective;
     const char *algorithm;
+    enum collective collective;
     uint32_t ranks_per_node; /* On each of 8 nodes. */
     bool flat;
     int chunks; /* Of 100,000 bytes. */
     double want_us;
 } rows[] = {
-    {"a barrier has only rounds", COLL_BARRIER, "dissemination", 1, false, 1, 3 * 11},
-    {"doubling sends it all each round", COLL_ALLREDUCE, "recursive_doubling", 1, false, 1,
+    {"a barrier has only rounds", "dissemination", COLL_BARRIER, 1, false, 1, 3 * 11},
+    {"doubling sends it all each round", "recursive_doubling", COLL_ALLREDUCE, 1, false, 1,
      3 * (11 + 110)},
-    {"a ring sends eighths", COLL_ALLREDUCE, "ring", 1, false, 1, 14 * (11 + 12.5) + 7 * 1.25},
-    {"two levels hide a node's ranks", COLL_ALLREDUCE, "recursive_doubling", 4, false, 1,
+    {"a ring sends eighths", "ring", COLL_ALLREDUCE, 1, false, 1, 14 * (11 + 12.5) + 7 * 1.25},
+    {"two levels hide a node's ranks", "recursive_doubling", COLL_ALLREDUCE, 4, false, 1,
      3 * (11 + 110)},
-    {"flat ranks share a link", COLL_BCAST, "linear", 2, true, 1, 10 + 2 * 15 * 101},
-    {"a chain's first chunk takes every hop", COLL_BCAST, "chain", 1, false, 1, 7 * 110 + 1},
-    {"and later ones take one", COLL_BCAST, "chain", 1, false, 11, 7 * 110 + 1 + 10 * 101},
-    {"a binomial root sends each thrice", COLL_BCAST, "binomial", 1, false, 11, 30 + 11 * 303},
-    {"an alltoall pools a node's blocks", COLL_ALLTOALL, "direct", 4, false, 1, 10 + 7 * (1 + 50)},
+    {"flat ranks share a link", "linear", COLL_BCAST, 2, true, 1, 10 + 2 * 15 * 101},
+    {"a chain's first chunk takes every hop", "chain", COLL_BCAST, 1, false, 1, 7 * 110 + 1},
+    {"and later ones take one", "chain", COLL_BCAST, 1, false, 11, 7 * 110 + 1 + 10 * 101},
+    {"a binomial root sends each thrice", "binomial", COLL_BCAST, 1, false, 11, 30 + 11 * 303},
+    {"an alltoall pools a node's blocks", "direct", COLL_ALLTOALL, 4, false, 1, 10 + 7 * (1 + 50)},
 };
 
 static void prediction_is_the_formula(void **state) {

@@ -2,13 +2,14 @@
 #include "colls/select/selector.h"
 #include "tests/support/rows.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 
 struct line {
     char collective[24], class[8], level[16], algorithm[48], extra[64], note[24];
-    uint32_t max_ranks;
     uint64_t max_bytes;
+    uint32_t max_ranks;
     bool two_level;
 };
 
@@ -21,9 +22,9 @@ static struct difference {
     const char *name;
     const char *collective;
     const char *mark; /* The line's note, or its algorithm. */
-    uint32_t spared;  /* It does not apply to powers of two up to this many participants. */
+    size_t spared;    /* It does not apply to powers of two up to this many participants. */
     const char *want;
-    int uses;
+    size_t uses;
 } differences[] = {
     {"a stub is the real algorithm", "allgather", "stub", 0, "recursive_doubling", 0},
     {"allgather keeps its last range", "allgather", "past_count", 0, "ring", 0},
@@ -65,7 +66,7 @@ static const struct line *look_up(const char *collective, const char *class, uin
         if (is(line->collective, collective) && is(line->class, class) && size <= line->max_bytes &&
             (!found || (found->max_ranks < ranks && line->max_ranks > found->max_ranks)))
             found = line;
-    assert_non_null(found);
+    assert(found);
     return found;
 }
 

@@ -159,7 +159,7 @@ bool ucc_read_tune(struct import *import, const struct ucc_settings *settings,
     tune->used = true;
     for (char *rest = tune->value; read && rest;)
         read = read_rule(&work, strsep(&rest, "#"));
-    if (work.pieces)
+    if (work.count > 0)
         qsort(work.pieces, work.count, sizeof *work.pieces, piece_compare);
     for (int i = 0; read && i < work.count; i++)
         read = add_piece(&work, &work.pieces[i]);
