@@ -43,8 +43,7 @@ void job_describe_departure(const struct job *job, uint32_t rank, enum departure
         [DEPARTURE_FREED] = "has freed this group; all ranks must make the same calls",
         [DEPARTURE_LEFT] = "has left the job; all ranks must make the same calls",
         [DEPARTURE_DIED] =
-            "has died, or exited without colld_leave; check its output, then restart "
-            "the job"};
+            "has died, or exited without colld_leave; check its output, then restart the job"};
     const struct client *client = job_client(job, rank);
     error_set(why, COLLD_ERR_PEER_LOST, "rank %u on %s (pid %d) %s", rank, service.card.node.host,
               client ? (int)client->pid : 0, texts[how]);
