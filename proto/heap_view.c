@@ -38,15 +38,20 @@ uint8_t *heap_view_reach(struct heap_view *view, int fd, uint32_t local_rank, ui
     return view->base + offset;
 }
 
-void heap_view_warm(struct heap_view *view, const uint8_t *buffer, uint64_t bytes) {
+void heap_view_warm(struct heap_view *view, const uint8_t *buffer, uint64_t bytes,
+                    uint64_t *allowance_bytes) {
     uint64_t offset = (uintptr_t)buffer - (uintptr_t)view->base;
     if (!range_fits(offset, bytes, view->bytes))
         return;
     /* Whole granules only: the pages round the buffer may not exist, and must not be made. */
     uint64_t end = (offset + bytes) / GRANULE_BYTES;
     for (uint64_t granule = divide_up(offset, GRANULE_BYTES); granule < end; granule++) {
-        if (!view->warm[granule])
-            madvise(view->base + granule * GRANULE_BYTES, GRANULE_BYTES, MADV_POPULATE_READ);
+        if (view->warm[granule])
+            continue;
+        if (*allowance_bytes < GRANULE_BYTES)
+            return;
+        *allowance_bytes -= GRANULE_BYTES;
+        madvise(view->base + granule * GRANULE_BYTES, GRANULE_BYTES, MADV_POPULATE_READ);
         view->warm[granule] = true;
     }
 }

@@ -32,7 +32,9 @@ uint8_t *heap_view_reach(struct heap_view *view, int fd, uint32_t local_rank, ui
                          uint64_t bytes);
 
 /* Fills the page tables for a buffer, the first time that it is seen. Chunks fall to different
- * processes each time, so page faults would otherwise trickle on for many calls. */
-void heap_view_warm(struct heap_view *view, const uint8_t *buffer, uint64_t bytes);
+ * processes each time, so page faults would otherwise trickle on for many calls. What it
+ * fills comes off the allowance, and it stops when that is spent. */
+void heap_view_warm(struct heap_view *view, const uint8_t *buffer, uint64_t bytes,
+                    uint64_t *allowance_bytes);
 
 void heap_view_fini(struct heap_view *view);

@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+/* For each call. A lane serves other jobs too, and a rank can claim a buffer of terabytes. */
+#define LANE_WARM_BYTES (32 * MIB)
+
 bool actor_init(struct actor *actor, const struct venue *venue, uint32_t member) {
     size_t members = venue->board.members;
     *actor = (struct actor){.venue = *venue, .hands.member = member, .lane = NOBODY};
@@ -271,7 +274,7 @@ static enum outcome work_on_chunks(struct actor *actor, struct open_call *open,
         if (effort == EFFORT_LIGHT && !call_is_light(call))
             return OUTCOME_DECLINED;
         if (!open->warm && call->chunks > 1)
-            call_warm(call);
+            call_warm(call, actor->hands.member == NOBODY ? LANE_WARM_BYTES : UINT64_MAX);
         open->warm = true;
         struct chunk chunk = chunk_of(call, index);
         do_task(actor, &chunk, task, stage);

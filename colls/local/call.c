@@ -233,7 +233,7 @@ bool call_is_light(const struct call *call) {
 }
 
 /* Only in a call whose blocks are equal is a whole buffer sure to be used. */
-void call_warm(const struct call *call) {
+void call_warm(const struct call *call, uint64_t allowance_bytes) {
     const struct venue *venue = call->venue;
     if (call->recipe.info->sizes != SIZES_EQUAL)
         return;
@@ -242,7 +242,7 @@ void call_warm(const struct call *call) {
         for (enum side side = 0; side < SIDES; side++) {
             const struct buffer *buffer = &call->buffers[member][side];
             if (buffer->reach == REACH_SHARED)
-                heap_view_warm(heap, buffer->base, buffer->bytes);
+                heap_view_warm(heap, buffer->base, buffer->bytes, &allowance_bytes);
         }
     }
 }

@@ -95,8 +95,8 @@ static inline bool call_member_lends(const struct call *call, uint32_t member) {
 /* Whether the work on this node costs less than waking another thread for it. */
 bool call_is_light(const struct call *call);
 
-/* Prepares this process's mappings of the shared buffers. */
-void call_warm(const struct call *call);
+/* Prepares this process's mappings of the shared buffers, as far as the allowance goes. */
+void call_warm(const struct call *call, uint64_t allowance_bytes);
 
 colld_status error_mismatch(struct error *error, uint32_t rank, const char *host,
                             const struct signature *signature, uint32_t other_rank,
