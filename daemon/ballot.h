@@ -25,7 +25,10 @@ struct verdict {
     uint32_t failed;  /* A rank has said that it did not succeed. */
 };
 
-/* Followed by the group's world ranks, and then for each of them whether the verdict has it. */
+/* What a rank's own node has said of it. */
+enum presence { PRESENCE_UNHEARD, PRESENCE_HERE, PRESENCE_GONE };
+
+/* Followed by the group's world ranks, and then the presence of each in the verdict. */
 struct ballot_message {
     uint64_t job;
     uint64_t group;

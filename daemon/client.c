@@ -68,7 +68,8 @@ void client_reply(struct client *client, const struct error *result,
         return;
     if (errno == ETOOMANYREFS) {
         error_set(&reply.result, COLLD_ERR_RESOURCE,
-                  "the daemon has too many descriptors in flight");
+                  "the daemon on %s has too many descriptors in flight; raise its ulimit -n",
+                  service.card.node.host);
         attach_send(fd, &reply, sizeof reply, NULL);
     }
     shutdown(fd, SHUT_RDWR);
@@ -172,6 +173,7 @@ static void leave(struct client *client) {
 static void take_notice(struct client *client, struct group *group, struct attach_request *notice) {
     if (notice->kind == ATTACH_GROUP_CLOSE) {
         group_lose_rank(group, client->join.rank, DEPARTURE_FREED);
+        councils_reconsider(client->job);
     } else if (notice->kind == ATTACH_GROUP_OVERDUE) {
         group_report_overdue(group, notice->operation);
     } else if (notice->failure.status != COLLD_OK) {

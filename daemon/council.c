@@ -132,13 +132,13 @@ static void adjourn(struct council *council) {
 }
 
 static void note_nodes_left_out(const struct council *council) {
-    bool *has_rank = must_allocate(council->job->share->node_count, sizeof *has_rank);
+    bool *was_heard = must_allocate(council->job->share->node_count, sizeof *was_heard);
     for (uint32_t i = 0; i < council->about.size; i++)
-        has_rank[seat_of(council, i)->node] |= council->present[i] != 0;
+        was_heard[seat_of(council, i)->node] |= council->present[i] != PRESENCE_UNHEARD;
     for (uint32_t place = 0; place < council->delegate_count; place++)
-        if (!has_rank[council->delegates[place].node])
+        if (!was_heard[council->delegates[place].node])
             minutes_record_left_out(council->job, council->delegates[place].node);
-    free(has_rank);
+    free(was_heard);
 }
 
 static void decide(struct council *council) {
@@ -180,16 +180,25 @@ static void count_vote(struct council *council, const struct ballot *vote) {
     verdict->motions |= vote->message.verdict.motions;
     verdict->failed |= vote->message.verdict.failed;
     for (uint32_t i = 0; i < council->about.size; i++)
-        council->present[i] |= vote->present[i];
+        if (council->present[i] == PRESENCE_UNHEARD)
+            council->present[i] = vote->present[i];
+}
+
+static enum presence presence_of(const struct council *council, uint32_t index) {
+    if (!is_here(council, index))
+        return PRESENCE_UNHEARD;
+    return group_has_lost(council->job, council->about.group, council->ranks[index])
+               ? PRESENCE_GONE
+               : PRESENCE_HERE;
 }
 
 static bool cast_own_vote(struct council *council) {
     for (uint32_t i = 0; i < council->about.size; i++)
-        if (is_here(council, i) && job_client(council->job, council->ranks[i]) &&
+        if (presence_of(council, i) == PRESENCE_HERE &&
             council->lines[seat_of(council, i)->local_rank] < 0)
             return false;
     for (uint32_t i = 0; i < council->about.size; i++)
-        council->present[i] = is_here(council, i) && job_client(council->job, council->ranks[i]);
+        council->present[i] = (uint8_t)presence_of(council, i);
     council->about.verdict = council->own_vote;
     return true;
 }

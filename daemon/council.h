@@ -22,7 +22,7 @@ int council_enter(struct group *group, uint32_t rank, enum motion motion, bool s
 /* Returns false if the message is malformed. */
 bool council_receive(struct link *link, const void *body, size_t bytes);
 
-/* After one of the job's ranks has gone. */
+/* After one of the job's ranks has gone, or has freed a group. */
 void councils_reconsider(struct job *job);
 void councils_link_broken(struct job *job, struct link *link, enum fate fate);
 void councils_clear(struct job *job);

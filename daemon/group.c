@@ -43,6 +43,7 @@ static void destroy(struct group *group) {
     job->indexes_in_use[index / 64] &= ~(UINT64_C(1) << index % 64);
     job->group_count--;
     quota_of(job->uid)->groups--;
+    recent_add(&job->freed_groups, group->id);
     index_remove(&job->groups_by_id, &group->id);
     LIST_REMOVE(group, in_job);
     free(group->states);
@@ -174,6 +175,16 @@ static uint32_t member_of(const struct group *group, uint32_t rank) {
 uint32_t group_present_member(const struct group *group, uint32_t rank) {
     uint32_t member = member_of(group, rank);
     return member != NO_RANK && group->states[member] == MEMBER_IN ? member : NO_RANK;
+}
+
+bool group_has_lost(const struct job *job, uint64_t id, uint32_t rank) {
+    if (!job_client(job, rank))
+        return true;
+    const struct group *group = index_find(&job->groups_by_id, id);
+    if (!group)
+        return recent_has(&job->freed_groups, id);
+    uint32_t member = member_of(group, rank);
+    return member == NO_RANK || group->states[member] == MEMBER_ENDED;
 }
 
 struct group *group_enter(struct job *job, const struct group_wish *wish, uint32_t rank,

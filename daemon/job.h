@@ -4,6 +4,7 @@
 
 #include "colls/select/table.h"
 #include "daemon/base/index.h"
+#include "daemon/base/recent.h"
 #include "daemon/client.h"
 #include "daemon/lane/share.h"
 
@@ -31,6 +32,7 @@ struct job {
     LIST_HEAD(, group) groups;
     uint32_t group_count;
     uint64_t indexes_in_use[MAX_GROUPS / 64];
+    struct recent freed_groups; /* The ids of those that have ended here. */
     LIST_ENTRY(job) among_all;
 };
 

@@ -15,22 +15,15 @@ struct minute {
 
 /* A node that was cut off must not take the end of the job here for the death of its ranks, and go
  * on alone. So the last nodes that a verdict left out are remembered beyond their jobs. */
-static struct {
-    uint64_t keys[4096];
-    size_t count;
-} left_out;
+static struct recent left_out;
 
 static bool was_left_out(uint64_t job, uint32_t node) {
-    uint64_t key = hash_step(job, node);
-    for (size_t i = 0; i < MIN(left_out.count, ARRAY_LEN(left_out.keys)); i++)
-        if (left_out.keys[i] == key)
-            return true;
-    return false;
+    return recent_has(&left_out, hash_step(job, node));
 }
 
 void minutes_record_left_out(const struct job *job, uint32_t node) {
     if (!was_left_out(job->id, node))
-        left_out.keys[left_out.count++ % ARRAY_LEN(left_out.keys)] = hash_step(job->id, node);
+        recent_add(&left_out, hash_step(job->id, node));
 }
 
 static struct minute *minute_for(struct job *job, uint64_t group) {

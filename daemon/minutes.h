@@ -7,7 +7,7 @@
 /* Only a group's last verdict is kept: all who were in it have heard the one before. */
 void minutes_record(struct job *job, const struct ballot *decided);
 
-/* A verdict has none of that node's ranks. */
+/* A verdict was reached without that node's vote. */
 void minutes_record_left_out(const struct job *job, uint32_t node);
 
 /* This node's ranks were left out of a verdict, or could not come to one. That is for good. */

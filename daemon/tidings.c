@@ -31,7 +31,7 @@ static void tell_survivors(struct job *job, const struct ballot *decided, const 
     uint32_t *ranks = must_allocate(message->size, sizeof *ranks);
     uint32_t count = 0;
     for (uint32_t i = 0; i < message->size; i++)
-        if (decided->present[i])
+        if (decided->present[i] == PRESENCE_HERE)
             ranks[count++] = decided->ranks[i];
 
     struct attach_reply reply = {
@@ -53,17 +53,17 @@ void tidings_of_verdict(struct job *job, const struct ballot *decided, const int
     const struct verdict *verdict = &decided->message.verdict;
     bool all_present = true;
     bool some_here = false;
-    bool some_alive = false;
+    bool was_heard = false;
     for (uint32_t i = 0; i < decided->message.size; i++) {
         bool is_here = job->seats[decided->ranks[i]].node == job->share->node;
-        all_present &= decided->present[i] != 0;
-        some_here |= is_here && decided->present[i];
-        some_alive |= is_here && job_client(job, decided->ranks[i]);
+        all_present &= decided->present[i] == PRESENCE_HERE;
+        some_here |= is_here && decided->present[i] == PRESENCE_HERE;
+        was_heard |= is_here && decided->present[i] != PRESENCE_UNHEARD;
     }
 
     struct attach_reply reply = {.verdict = all_present && !verdict->failed};
     if (!some_here) {
-        if (some_alive)
+        if (!was_heard)
             minutes_record_exclusion(job, decided->message.group);
         tidings_of_exclusion(job, lines);
     } else if (verdict->motions == MOTION_SHRINK) {
