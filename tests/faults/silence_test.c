@@ -55,9 +55,8 @@ static void drop_packets(const struct cluster *cluster, int node, const char *ho
     hosts_run(&cluster->hosts, node, command);
 }
 
-static void work_until_silence(struct rank *rank) {
+static void assert_names_the_cut(const struct rank *rank, colld_status status) {
     const struct row *row = rank->context;
-    colld_status status = workload_endure(rank, rank->world, workload);
     assert_fails(status, COLLD_ERR_PEER_LOST,
                  "lost rank ?: node? lost the daemon on node?*check colld and the network");
 
@@ -68,6 +67,16 @@ static void work_until_silence(struct rank *rank) {
     bool can_hang_up = row->dropped_in && !row->dropped_out;
     if (rank->node != row->node && !can_hang_up)
         assert_says(cause, "it does not answer");
+}
+
+static void work_until_silence(struct rank *rank) {
+    const struct row *row = rank->context;
+    colld_status status = workload_endure(rank, rank->world, workload);
+    if (freezes(row) && rank->node == row->node)
+        assert_fails(status, COLLD_ERR_NO_DAEMON, "on node%d: this node's daemon does not answer",
+                     row->node);
+    else
+        assert_names_the_cut(rank, status);
     rank_step(rank);
 }
 
@@ -90,15 +99,13 @@ static void strike(void **state) {
     drop_packets(cluster, row->node, "output", row->dropped_out);
 }
 
-/* The ranks of a frozen daemon hear of it only when it thaws. */
 static void judge(void **state) {
     const struct row *row = *state;
     struct run *run = &runs[row - rows];
     if (!run->ranks)
         skip();
     for (int rank = 0; PLACEMENT[rank]; rank++)
-        if (!freezes(row) || PLACEMENT[rank] != '0' + row->node)
-            ranks_await_step(run->ranks, rank, 2);
+        ranks_await_step(run->ranks, rank, 2);
     const struct cluster *cluster = run->drill.cluster;
     for (int node = 0; node < cluster->options.nodes; node++)
         if (!freezes(row) || node != row->node)
