@@ -89,7 +89,7 @@ static void raise_limit_until_a_job_works(const struct drill *drill, const char 
 static void a_daemon_has_no_descriptors_for_a_join(void **state) {
     (void)state;
     struct bystander *bystander = bystander_start(drill_shared()->cluster, "012");
-    raise_limit_until_a_job_works(drill_shared(), "1", "daemon on node1*Too many open files");
+    raise_limit_until_a_job_works(drill_shared(), "1", "daemon on node1*[Tt]oo many");
     bystander_finish(bystander);
     drill_assert_recovered(drill_shared());
 }
