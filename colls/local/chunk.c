@@ -49,7 +49,9 @@ static uint8_t *area(const struct chunk *chunk, size_t index) {
 }
 
 /* An alltoall's participant of n members has n areas of work cells, then n of outgoing ones. The
- * block between two participants is ordered by source, then by target, at both ends. */
+ * block between two participants is ordered by source, then by target, at both ends. A
+ * participant's block for itself lies only among the work cells, so the plan's copy of it has
+ * nothing to do. */
 static uint8_t *pair_cell(const struct chunk *chunk, uint32_t member, enum side side, uint32_t peer,
                           size_t stride) {
     const struct call *call = chunk->call;
@@ -61,10 +63,11 @@ static uint8_t *pair_cell(const struct chunk *chunk, uint32_t member, enum side 
     if (side == SIDE_OUT)
         return area(chunk, work) + (partition->position_of[peer] * width + offset) * stride;
 
+    bool stays = partition->participant_of[peer] == partition->participant_of[rank];
     size_t block = partition->start[partition->participant_of[peer]] * width;
     size_t cell =
         block + offset * participant_width(call, peer) + partition_offset(partition, peer);
-    return area(chunk, recipe_is_local(&call->recipe) ? work : work + width) + cell * stride;
+    return area(chunk, stays ? work : work + width) + cell * stride;
 }
 
 uint8_t *chunk_cell(const struct chunk *chunk, uint32_t member, enum side side, uint32_t peer) {
@@ -94,6 +97,8 @@ bool call_is_bound(const struct call *call, uint32_t member, enum side side) {
     enum reach reach = call->buffers[member][side].reach;
     bool converts = recipe->reducer.partial_bytes != recipe->reducer.element_bytes ||
                     recipe->signature.op == COLLD_AVERAGE || recipe->info->family == FAMILY_SCAN;
+    bool has_own_cells = recipe->info->family == FAMILY_ALLTOALL ||
+                         participant_width(call, call->venue->charter.member_ranks[member]) == 1;
     return (reach == REACH_SHARED || reach == REACH_STAGED) && !recipe_is_local(recipe) &&
-           !converts && participant_width(call, call->venue->charter.member_ranks[member]) == 1;
+           !converts && has_own_cells;
 }

@@ -83,7 +83,7 @@ static void add_pairs(const struct binding *binding, uint32_t block, enum side s
             uint32_t member = seats[side == SIDE_IN ? source : target].member;
             uint32_t peer = side == SIDE_IN ? target : source;
             size_t bytes = cell_bytes(chunk, source, target, extents);
-            if (binding->bound[side])
+            if (call_is_bound(chunk->call, member, side))
                 extents_add(extents, chunk_piece(chunk, member, side, peer));
             else
                 extents_add(extents, (struct extent){chunk_cell(chunk, member, side, peer), bytes});

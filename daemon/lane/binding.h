@@ -1,5 +1,5 @@
 /* Gives the blocks of one participant's plan their memory for one chunk: cells of the slot, the
- * rank's own shared buffers where the participant is a single rank, and scratch. */
+ * ranks' own shared buffers where no other rank shares the cells, and scratch. */
 #pragma once
 
 #include "colls/plan/plan.h"
