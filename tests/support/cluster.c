@@ -134,8 +134,10 @@ int node_stop(struct cluster *cluster, int node, int signal) {
     pid_t pid = cluster->nodes[node].pid;
     assert_true(pid > 0);
     cluster->nodes[node].pid = 0;
+    /* First: later, it could cancel the stop with which LeakSanitizer attaches at exit. */
+    if (signal == SIGTERM || signal == SIGINT)
+        kill(pid, SIGCONT);
     kill(pid, signal);
-    kill(pid, SIGCONT);
     return process_wait(pid);
 }
 
