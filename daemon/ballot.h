@@ -47,6 +47,11 @@ struct ballot {
     const uint8_t *present;
 };
 
+/* The id of the group that the council makes if it is a shrink, and of that group's ledger. */
+static inline uint64_t ballot_survivors_id(const struct ballot_message *message) {
+    return hash_step(hash_step(message->job, message->group), message->sequence);
+}
+
 /* The result points into `body`. Returns false if that is malformed. */
 bool ballot_parse(struct ballot *ballot, const void *body, size_t bytes);
 void ballot_send(struct link *link, const struct ballot *ballot);

@@ -4,6 +4,7 @@
 #include "daemon/council.h"
 #include "daemon/edition.h"
 #include "daemon/job.h"
+#include "daemon/ledger.h"
 #include "daemon/muster.h"
 #include "daemon/roster.h"
 
@@ -63,6 +64,11 @@ static bool receive_notice(struct link *link, uint32_t kind, const uint8_t *body
     if (kind == CONTROL_TABLE || kind == CONTROL_HOLD || kind == CONTROL_RELEASE) {
         edition_receive(link, kind, &notice, (const char *)body + sizeof notice,
                         bytes - sizeof notice);
+        return true;
+    }
+    if (kind == CONTROL_ROLL_CALL) {
+        if (!ledger_is_started(notice.job, notice.ledger))
+            control_notify(link, CONTROL_MISSED, &notice);
         return true;
     }
     if (kind == CONTROL_GO || kind == CONTROL_FAULT || kind == CONTROL_WHO_IS_LATE) {

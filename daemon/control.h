@@ -5,7 +5,9 @@
  * it which groups they have and how far each rank got, and it tells them what can no longer finish.
  *
  * That record is a ledger. A shrink FOUNDs a new one, at a surviving node, for the group that it
- * makes and for that group's children, so a job can outlive its root. */
+ * makes and for that group's children, so a job can outlive its root. A node may have voted for
+ * the shrink and given up before the verdict. The new keeper's ROLL_CALL finds that it MISSED it.
+ */
 #pragma once
 
 #include "daemon/net/link.h"
@@ -22,12 +24,14 @@ enum control_kind {
     CONTROL_GROUP_OVERDUE,
     CONTROL_RANK_GONE,
     CONTROL_HELD,
+    CONTROL_MISSED,
     /* From the root. */
     CONTROL_REFUSE,
     CONTROL_MAP,
     CONTROL_GO,
     CONTROL_FAULT,
     CONTROL_WHO_IS_LATE,
+    CONTROL_ROLL_CALL,
     CONTROL_TABLE, /* These three, and HELD: see rollout.h. */
     CONTROL_HOLD,
     CONTROL_RELEASE,

@@ -141,18 +141,47 @@ static void note_nodes_left_out(const struct council *council) {
     free(was_heard);
 }
 
+/* A node that has not started the survivors' ledger by the time that it is asked counts as gone.
+ * So the verdict goes first, on the same link: to the ledger's keeper, and from there to all. */
+static void announce_shrink(const struct council *council) {
+    uint32_t own = council->job->share->node;
+    bool *is_told = must_allocate(council->job->share->node_count, sizeof *is_told);
+    is_told[own] = true;
+    bool is_keeper = false;
+    for (uint32_t i = 0; i < council->about.size; i++) {
+        uint32_t node = seat_of(council, i)->node;
+        if (council->present[i] != PRESENCE_HERE)
+            continue;
+        struct error ignored;
+        struct ballot ballot = say(council, WORD_DECIDED, node);
+        struct link *link = is_told[node] ? NULL : job_link_to(council->job, node, &ignored);
+        is_told[node] = true;
+        if (link)
+            ballot_send(link, &ballot);
+        is_keeper |= node == own;
+        if (!is_keeper)
+            break;
+    }
+    free(is_told);
+}
+
 static void decide(struct council *council) {
     struct ballot decided = say(council, WORD_DECIDED, 0);
     minutes_record(council->job, &decided);
     note_nodes_left_out(council);
     for (uint32_t place = 0; place < council->delegate_count; place++)
         answer(council, &council->delegates[place], WORD_DECIDED);
+    if (council->about.verdict.motions == MOTION_SHRINK)
+        announce_shrink(council);
     tidings_of_verdict(council->job, &decided, council->lines);
     adjourn(council);
 }
 
-/* Those who have voted for this node are on its side, and fail with it. */
+/* Those who have voted for this node are on its side, and fail with it. The others may still
+ * count its ranks among the survivors, whose councils must not wait for them. */
 static void drop_out(struct council *council) {
+    recent_add(&council->job->freed_groups, ballot_survivors_id(&council->about));
+    councils_reconsider(council->job);
     minutes_record_exclusion(council->job, council->about.group);
     for (uint32_t place = 0; place < council->delegate_count; place++) {
         struct delegate *delegate = &council->delegates[place];

@@ -42,6 +42,11 @@ void ledger_found(struct job *job, uint64_t id, const uint32_t *ranks, uint32_t 
     }
 }
 
+bool ledger_is_started(uint64_t job_id, uint64_t id) {
+    const struct job *job = job_find(job_id);
+    return job && ledger_find(job, id);
+}
+
 void ledgers_clear(struct job *job) {
     for (struct ledger *ledger = LIST_FIRST(&job->ledgers), *next; ledger; ledger = next) {
         next = LIST_NEXT(ledger, in_job);

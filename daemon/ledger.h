@@ -23,6 +23,9 @@ struct ledger *ledger_find(const struct job *job, uint64_t id);
 /* Starts the ledger of a shrink's survivors, at the node of the first. */
 void ledger_found(struct job *job, uint64_t id, const uint32_t *ranks, uint32_t count);
 
+/* Whoever asks about a shrink's ledger must first have sent this node the verdict. */
+bool ledger_is_started(uint64_t job, uint64_t id);
+
 /* Fills in the notice's job and ledger. `ranks` may be NULL. */
 void ledger_tell(const struct ledger *ledger, enum control_kind kind, struct control_notice notice,
                  const uint32_t *ranks, uint32_t count);

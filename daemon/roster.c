@@ -2,6 +2,7 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/job.h"
+#include "daemon/ledger.h"
 #include "daemon/rollout.h"
 #include "daemon/service.h"
 #include "proto/charter.h"
@@ -163,11 +164,20 @@ void roster_create(uint32_t uid, const struct attach_join *join, const struct re
     send_maps(roster);
 }
 
-/* Every surviving node asks, and the first is heeded. Only a link tells if one of the others dies
- * before it has asked. */
+/* Only a link tells if a node dies before it has asked for the ledger, and only its answer tells if
+ * it never will ask. */
+static void call_roll(const struct job *job, uint32_t node, uint64_t ledger) {
+    struct error ignored;
+    links_reach(&job->share->nodes[node]);
+    control_notify(job_link_to(job, node, &ignored), CONTROL_ROLL_CALL,
+                   &(struct control_notice){.job = job->id, .ledger = ledger});
+}
+
+/* Every surviving node asks, and the first is heeded. */
 static void found(const struct control_notice *notice, const uint32_t *ranks, size_t count) {
     const struct job *job = job_find(notice->job);
-    if (!job || index_find(&rosters_by_id, notice->ledger))
+    if (index_find(&rosters_by_id, notice->ledger) ||
+        !ledger_is_started(notice->job, notice->ledger))
         return;
     struct roster *roster = create(notice->ledger, job->id, job->uid, &job->join);
     roster->node_count = job->share->node_count;
@@ -191,7 +201,7 @@ static void found(const struct control_notice *notice, const uint32_t *ranks, si
     /* A node that cannot even be dialed is lost at once, which may end the roster. */
     for (uint32_t node = 0; roster && node < roster->node_count; node++) {
         if (node != job->share->node && roster->nodes[node].ranks_left > 0)
-            links_reach(&job->share->nodes[node]);
+            call_roll(job, node, notice->ledger);
         roster = index_find(&rosters_by_id, notice->ledger);
     }
 }
@@ -290,6 +300,25 @@ static void refuse_group(struct link *link, const struct control_notice *notice)
     control_notify(link, CONTROL_FAULT, &fault);
 }
 
+static void lose_node(struct roster *roster, uint32_t node, const struct error *why) {
+    for (uint32_t rank = 0; roster->nodes[node].ranks_left > 0; rank++) {
+        if (roster->gone[rank] || roster->ranks[rank].node != node)
+            continue;
+        struct error named;
+        error_set(&named, why->status, "lost rank %u: %s", rank, why->text);
+        note_gone(roster, rank, &named);
+    }
+    rollout_lose_node(roster, node);
+    note_ready(roster, node);
+}
+
+static void note_missed(struct roster *roster, uint32_t node) {
+    struct error why;
+    error_set(&why, COLLD_ERR_PEER_LOST, "%s was cut off during the shrink; shrink again",
+              roster->nodes[node].host);
+    lose_node(roster, node, &why);
+}
+
 bool roster_receive(struct link *link, uint32_t kind, const struct control_notice *notice,
                     const uint32_t *ranks, size_t rank_count) {
     if (kind == CONTROL_FOUND)
@@ -310,6 +339,8 @@ bool roster_receive(struct link *link, uint32_t kind, const struct control_notic
         return open_group(roster, node, notice->group, ranks, rank_count);
     else if (kind == CONTROL_GROUP_END)
         end_group(roster, notice);
+    else if (kind == CONTROL_MISSED)
+        note_missed(roster, node);
     else if (kind == CONTROL_HELD)
         rollout_take_answer(roster, notice);
     else if (kind == CONTROL_GROUP_OVERDUE)
@@ -321,18 +352,6 @@ bool roster_receive(struct link *link, uint32_t kind, const struct control_notic
     if (roster->ranks_left == 0)
         destroy(roster);
     return true;
-}
-
-static void lose_node(struct roster *roster, uint32_t node, const struct error *why) {
-    for (uint32_t rank = 0; roster->nodes[node].ranks_left > 0; rank++) {
-        if (roster->gone[rank] || roster->ranks[rank].node != node)
-            continue;
-        struct error named;
-        error_set(&named, why->status, "lost rank %u: %s", rank, why->text);
-        note_gone(roster, rank, &named);
-    }
-    rollout_lose_node(roster, node);
-    note_ready(roster, node);
 }
 
 void rosters_link_broken(struct link *link) {

@@ -34,8 +34,7 @@ static void tell_survivors(struct job *job, const struct ballot *decided, const 
         if (decided->present[i] == PRESENCE_HERE)
             ranks[count++] = decided->ranks[i];
 
-    struct attach_reply reply = {
-        .verdict = hash_step(hash_step(job->id, message->group), message->sequence)};
+    struct attach_reply reply = {.verdict = ballot_survivors_id(message)};
     ledger_found(job, reply.verdict, ranks, count);
     job->failure.status = COLLD_OK;
     int file = memfd_from_bytes("colld-survivors", ranks, count * sizeof *ranks);
