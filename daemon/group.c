@@ -33,11 +33,11 @@ void group_close_files_if_unneeded(struct group *group) {
         close_files(group);
 }
 
+/* The lanes must have removed it. */
 static void destroy(struct group *group) {
     struct job *job = group->job;
     uint32_t index = group->share->charter.head->index;
     usage_retire(group->share);
-    lanes_remove_group(group->share);
     group_share_release(group->share);
     close_files(group);
     job->indexes_in_use[index / 64] &= ~(UINT64_C(1) << index % 64);
@@ -225,23 +225,41 @@ void group_fail_everywhere(struct group *group, uint64_t operation, const struct
     fail_and_tell_keeper(group, NO_RANK, operation, why);
 }
 
-void group_end_rank(struct group *group, uint32_t rank, const struct error *why) {
+/* Returns whether that has left the group with no rank here. */
+static bool end_rank(struct group *group, uint32_t rank, const struct error *why) {
     uint32_t member = member_of(group, rank);
     if (member == NO_RANK || group->states[member] == MEMBER_ENDED)
-        return;
+        return false;
     group->absent -= group->states[member] == MEMBER_ABSENT;
     group->states[member] = MEMBER_ENDED;
     uint64_t done = group->share->board.head->members[member].done;
     fail_and_tell_keeper(group, rank, MIN(done, NEVER_FAILED - 1), why);
-    if (--group->unended == 0)
-        destroy(group);
+    return --group->unended == 0;
+}
+
+/* The lanes are asked once for all. On a busy node, thousands of waits for them would hold up the
+ * heartbeats for long enough to fail every other job. */
+void groups_end_rank(struct job *job, uint32_t rank, const struct error *why) {
+    struct group_share **ended = must_allocate(job->group_count + 1, sizeof(struct group_share *));
+    size_t count = 0;
+    struct group *group;
+    LIST_FOREACH (group, &job->groups, in_job)
+        if (end_rank(group, rank, why))
+            ended[count++] = group->share;
+    if (count > 0)
+        lanes_remove_groups(ended);
+    for (size_t i = 0; i < count; i++)
+        destroy(index_find(&job->groups_by_id, ended[i]->charter.head->id));
+    free(ended);
 }
 
 void group_lose_rank(struct group *group, uint32_t rank, enum departure how) {
     struct error why;
     job_describe_departure(group->job, rank, how, &why);
-    if (group->id != WORLD_GROUP)
-        group_end_rank(group, rank, &why);
+    if (group->id == WORLD_GROUP || !end_rank(group, rank, &why))
+        return;
+    lanes_remove_groups((struct group_share *[]){group->share, NULL});
+    destroy(group);
 }
 
 void group_report_overdue(const struct group *group, uint64_t operation) {

@@ -47,8 +47,8 @@ bool group_has_lost(const struct job *job, uint64_t id, uint32_t rank);
 
 void group_close_files_if_unneeded(struct group *group);
 
-/* Fails the operations that the rank had not finished. They may destroy the group. */
-void group_end_rank(struct group *group, uint32_t rank, const struct error *why);
+/* Fails the operations that the rank had not finished. They may destroy groups. */
+void groups_end_rank(struct job *job, uint32_t rank, const struct error *why);
 void group_lose_rank(struct group *group, uint32_t rank, enum departure how);
 
 /* Fails the operations from this one on. */

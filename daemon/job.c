@@ -68,10 +68,7 @@ static void destroy(struct job *job) {
 }
 
 static void report_gone(struct job *job, uint32_t rank, const struct error *why) {
-    for (struct group *group = LIST_FIRST(&job->groups), *next; group; group = next) {
-        next = LIST_NEXT(group, in_job);
-        group_end_rank(group, rank, why);
-    }
+    groups_end_rank(job, rank, why);
     const struct ledger *ledger;
     LIST_FOREACH (ledger, &job->ledgers, in_job)
         ledger_tell(ledger, CONTROL_RANK_GONE, (struct control_notice){.rank = rank, .why = *why},

@@ -143,9 +143,9 @@ static void add_group(struct lane *lane, void *group) {
     lane_group_add(job_of(lane, group), group);
 }
 
-static void remove_group(struct lane *lane, void *argument) {
-    const struct group_share *group = argument;
-    lane_group_remove(index_find(&job_of(lane, group)->groups, group->charter.head->id));
+static void remove_groups(struct lane *lane, void *argument) {
+    for (struct group_share **group = argument; *group; group++)
+        lane_group_remove(index_find(&job_of(lane, *group)->groups, (*group)->charter.head->id));
 }
 
 void lanes_add_job(struct job_share *job) {
@@ -160,8 +160,8 @@ void lanes_add_group(struct group_share *group) {
     on_all(add_group, group);
 }
 
-void lanes_remove_group(struct group_share *group) {
-    on_all(remove_group, group);
+void lanes_remove_groups(struct group_share **groups) {
+    on_all(remove_groups, groups);
 }
 
 static void do_nothing(struct lane *lane, void *unused) {

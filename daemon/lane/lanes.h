@@ -34,7 +34,7 @@ void lanes_stop(void);
 void lanes_add_job(struct job_share *job);
 void lanes_remove_job(struct job_share *job);
 void lanes_add_group(struct group_share *group);
-void lanes_remove_group(struct group_share *group);
+void lanes_remove_groups(struct group_share **groups); /* The list ends with NULL. */
 
 /* Afterwards no lane is still acting on what it read from a charter before. */
 void lanes_sync(void);
