@@ -1,7 +1,10 @@
-cc_binary(
-    name = "conjugate_gradient",
-    srcs = ["conjugate_gradient.c"],
+[cc_binary(
+    name = name,
+    srcs = [name + ".c"],
     linkopts = ["-lm"],
     visibility = ["//:tools_and_tests"],
     deps = ["//client:static"],
-)
+) for name in [
+    "conjugate_gradient",
+    "surviving_jacobi",
+]]

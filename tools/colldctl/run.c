@@ -15,6 +15,7 @@ static const char help[] =
     "  --placement HOW  block (the default), round-robin, or each rank's node, as in 0,1,1,2\n"
     "  --table FILE     Use private daemons that choose algorithms by this table\n"
     "  --workers N      Use private daemons with this many worker threads each\n"
+    "  --keep-going     Let the other ranks go on when one is killed, so that they can shrink\n"
     "  --stats          At the end, show which algorithms ran and what crossed the network\n\n"
     "The exit status is that of the first rank to fail, or 128 plus the signal that ended it.\n\n"
     "Example: colldctl run -n 4 --nodes 2 --stats -- ./solver\n";
@@ -60,6 +61,7 @@ int command_run(int argc, char **argv) {
         {"placement", required_argument, NULL, 'p'},
         {"table", required_argument, NULL, 't'},
         {"workers", required_argument, NULL, 'w'},
+        {"keep-going", no_argument, NULL, 'g'},
         {"stats", no_argument, NULL, 's'},
         {"help", no_argument, NULL, 'h'},
         {0},
@@ -83,6 +85,9 @@ int command_run(int argc, char **argv) {
         case 'w':
             cli_number("--workers", optarg, 0, MAX_LOCAL_RANKS);
             job.daemons.workers = optarg;
+            break;
+        case 'g':
+            job.keep_going = true;
             break;
         case 's':
             job.stats = true;

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <sodium.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -20,6 +21,7 @@ struct job {
     struct daemons daemons;
     pid_t pids[MAX_LOCAL_RANKS]; /* 0 unless the rank is running. */
     int running;
+    int lost;         /* Ranks that the job has gone on without. */
     int status;       /* Of the first failure. */
     int interruption; /* The signal with which the user asked the job to end. */
     uint64_t deadline_ns;
@@ -93,12 +95,23 @@ static void fail(struct job *job, int status) {
     start_grace(job);
 }
 
+/* A rank that exits has given its verdict, but one that a signal ends has only been lost. */
+static bool can_outlive(const struct job *job, int wait_status) {
+    return job->options->keep_going && WIFSIGNALED(wait_status) &&
+           job->deadline_ns == NO_DEADLINE && job->lost + 1 < job->options->ranks;
+}
+
 static void on_rank_exit(struct job *job, int rank, int wait_status) {
     job->pids[rank] = 0;
     job->running--;
     int status = exit_status_of(wait_status);
     if (status == EXIT_SUCCESS)
         return;
+    if (can_outlive(job, wait_status)) {
+        job->lost++;
+        cli_fail("rank %d %s; the others go on", rank, exit_describe(wait_status).text);
+        return;
+    }
     /* Like a shell, say nothing of an end that the user brought about. */
     if (job->status == EXIT_SUCCESS && !job->interruption && status != 128 + SIGINT &&
         status != 128 + SIGPIPE)

@@ -8,6 +8,7 @@ struct job_options {
     int ranks;
     int node_of_rank[MAX_LOCAL_RANKS];
     struct daemon_options daemons;
+    bool keep_going;
     bool stats;
 };
 
