@@ -18,6 +18,7 @@ struct ranks {
         _Atomic pid_t pid;
         _Atomic unsigned step;
         bool ended;
+        bool killed;
         char note[512];
     } members[MAX_TEST_RANKS];
 };
@@ -89,9 +90,10 @@ struct ranks *ranks_start(const struct cluster *cluster, struct ranks_options op
 }
 
 static bool ended_as_planned(const struct ranks *ranks, int rank, int wait_status) {
+    bool on_sigkill = WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGKILL;
     if (ranks->options.doomed >> rank & 1)
-        return WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGKILL;
-    return wait_status == 0;
+        return on_sigkill;
+    return wait_status == 0 || (on_sigkill && ranks->members[rank].killed);
 }
 
 /* Returns false as soon as a rank fails or the job hangs. */
@@ -144,6 +146,11 @@ void ranks_finish(struct ranks *ranks) {
     assert_true(succeeded);
 }
 
+void ranks_give_up(struct ranks *ranks, const char *why) {
+    explain_and_kill(ranks);
+    fail_msg("%s", why);
+}
+
 void ranks_run(const struct cluster *cluster, struct ranks_options options) {
     ranks_finish(ranks_start(cluster, options));
 }
@@ -156,6 +163,11 @@ void ranks_run_alone(struct ranks_options options) {
 pid_t ranks_pid(const struct ranks *ranks, int rank) {
     AWAIT(ranks->members[rank].pid > 0);
     return ranks->members[rank].pid;
+}
+
+void ranks_kill(struct ranks *ranks, int rank) {
+    ranks->members[rank].killed = true;
+    kill(ranks_pid(ranks, rank), SIGKILL);
 }
 
 void rank_rejoin(struct rank *rank, const char *algorithm) {

@@ -42,7 +42,10 @@ struct ranks *ranks_start(const struct cluster *cluster, struct ranks_options op
  * ended or made a note. */
 void ranks_finish(struct ranks *ranks);
 
-/* Both of the above. */
+/* Shows what the ranks are doing, kills them, and fails the test. */
+void ranks_give_up(struct ranks *ranks, const char *why);
+
+/* ranks_start, then ranks_finish. */
 void ranks_run(const struct cluster *cluster, struct ranks_options options);
 
 /* As ranks_run, on a new cluster with as many nodes as the placement uses. */
@@ -53,6 +56,9 @@ int placement_nodes(const char *placement);
 
 /* Ranks may ask too. */
 pid_t ranks_pid(const struct ranks *ranks, int rank);
+
+/* For a rank that is not doomed, and so may already have returned. Ranks may call it too. */
+void ranks_kill(struct ranks *ranks, int rank);
 
 /* Leaves the job, and joins a new one of the same ranks. That is far cheaper than new processes. */
 void rank_rejoin(struct rank *rank, const char *algorithm);

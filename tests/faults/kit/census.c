@@ -79,6 +79,13 @@ uint64_t census_figure(pid_t pid, const char *name) {
     return value;
 }
 
+bool census_is_stopped(pid_t pid) {
+    char *status = file_read(proc_path(pid, "status").text, NULL);
+    bool is_stopped = strstr(status, "State:\tT") != NULL;
+    free(status);
+    return is_stopped;
+}
+
 uint64_t census_cpu_ns(pid_t pid) {
     clockid_t clock;
     struct timespec used;

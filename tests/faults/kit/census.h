@@ -24,5 +24,8 @@ struct census census_take(pid_t pid);
 /* A number from /proc/PID/status, such as "VmSize". */
 uint64_t census_figure(pid_t pid, const char *name);
 
+/* For a process that need not be a child. */
+bool census_is_stopped(pid_t pid);
+
 /* Of all its threads. */
 uint64_t census_cpu_ns(pid_t pid);
