@@ -4,10 +4,10 @@ cc_library(
         "bitsets.h",
         "checks.h",
         "expression.h",
-        "schedule.h",
     ],
     hdrs = [
         "cost.h",
+        "schedule.h",
         "finding.h",
         "plan_set.h",
         "verify.h",
