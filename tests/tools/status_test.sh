@@ -27,6 +27,17 @@ test_an_idle_daemon() {
     expect_match out '^Jobs: none$'
 }
 
+test_a_loaded_table_shows_and_a_bad_one_does_not() {
+    start_daemon node
+    printf 'colld-table 1\nallreduce -> ring\n' >good.table
+    printf 'colld-table 1\nallreduce -> rign\n' >bad.table
+    expect_status 0 colldctl table load good.table
+    expect_match out 'now uses good.table$'
+    expect_status 1 colldctl table load bad.table
+    expect_match err 'bad.table:2'
+    expect_equal "$(ask .table)" good.table
+}
+
 test_a_job_on_two_nodes() {
     make_key key
     start_daemon node key
