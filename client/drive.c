@@ -28,8 +28,9 @@ static void doze(struct job *job, uint32_t sleeper, uint64_t deadline_ns) {
     hall_announce(hall, sleeper);
     if (progress_job(job, EFFORT_FULL) != OUTCOME_IDLE)
         return;
+    deadline_ns = MIN(deadline_ns, job->next_watch_ns);
     job_unlock(job);
-    hall_sleep(hall, sleeper, rings, MIN(deadline_ns, job->next_watch_ns));
+    hall_sleep(hall, sleeper, rings, deadline_ns);
     job_lock(job);
     watch_job(job);
 }
