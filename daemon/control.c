@@ -67,7 +67,7 @@ static bool receive_notice(struct link *link, uint32_t kind, const uint8_t *body
         return true;
     }
     if (kind == CONTROL_ROLL_CALL) {
-        if (!ledger_is_started(notice.job, notice.ledger))
+        if (!ledger_is_live(notice.job, notice.ledger))
             control_notify(link, CONTROL_MISSED, &notice);
         return true;
     }

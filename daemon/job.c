@@ -281,7 +281,7 @@ static void lose_node(struct job *job, uint64_t id, const struct error *why) {
 
 static void lose_keeper(struct job *job, struct ledger *ledger, const struct error *why) {
     uint64_t keeper = link_peer(ledger->keeper)->id;
-    ledger->keeper = NULL;
+    ledger_lose_keeper(job, ledger);
     lose_node(job, keeper, why); /* First, because it can name a rank. */
     error_set(&ledger->why, why->status, "the job's root is gone: %s", why->text);
     struct group *group;

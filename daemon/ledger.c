@@ -29,7 +29,8 @@ void ledger_tell(const struct ledger *ledger, enum control_kind kind, struct con
 
 void ledger_found(struct job *job, uint64_t id, const uint32_t *ranks, uint32_t count) {
     struct ledger *ledger = ledger_add(job, id, NULL);
-    ledger->keeper = job_link_to(job, job->seats[ranks[0]].node, &ledger->why);
+    ledger->keeper_node = job->seats[ranks[0]].node;
+    ledger->keeper = job_link_to(job, ledger->keeper_node, &ledger->why);
     ledger_tell(ledger, CONTROL_FOUND, (struct control_notice){0}, ranks, count);
 
     /* Those that have died since they voted. */
@@ -42,9 +43,18 @@ void ledger_found(struct job *job, uint64_t id, const uint32_t *ranks, uint32_t 
     }
 }
 
-bool ledger_is_started(uint64_t job_id, uint64_t id) {
+bool ledger_is_live(uint64_t job_id, uint64_t id) {
     const struct job *job = job_find(job_id);
-    return job && ledger_find(job, id);
+    const struct ledger *ledger = job ? ledger_find(job, id) : NULL;
+    return ledger && ledger->keeper;
+}
+
+void ledger_lose_keeper(const struct job *job, struct ledger *ledger) {
+    struct error ignored;
+    ledger->keeper = NULL;
+    if (ledger->id != job->id)
+        control_notify(job_link_to(job, ledger->keeper_node, &ignored), CONTROL_MISSED,
+                       &(struct control_notice){.job = job->id, .ledger = ledger->id});
 }
 
 void ledgers_clear(struct job *job) {

@@ -166,18 +166,18 @@ void roster_create(uint32_t uid, const struct attach_join *join, const struct re
 
 /* Only a link tells if a node dies before it has asked for the ledger, and only its answer tells if
  * it never will ask. */
-static void call_roll(const struct job *job, uint32_t node, uint64_t ledger) {
+static void call_roll(struct roster *roster, const struct job *job, uint32_t node) {
     struct error ignored;
+    struct link *link = roster->nodes[node].called_on = job_link_to(job, node, &ignored);
+    control_notify(link, CONTROL_ROLL_CALL,
+                   &(struct control_notice){.job = job->id, .ledger = roster->id});
     links_reach(&job->share->nodes[node]);
-    control_notify(job_link_to(job, node, &ignored), CONTROL_ROLL_CALL,
-                   &(struct control_notice){.job = job->id, .ledger = ledger});
 }
 
 /* Every surviving node asks, and the first is heeded. */
 static void found(const struct control_notice *notice, const uint32_t *ranks, size_t count) {
     const struct job *job = job_find(notice->job);
-    if (index_find(&rosters_by_id, notice->ledger) ||
-        !ledger_is_started(notice->job, notice->ledger))
+    if (index_find(&rosters_by_id, notice->ledger) || !ledger_is_live(notice->job, notice->ledger))
         return;
     struct roster *roster = create(notice->ledger, job->id, job->uid, &job->join);
     roster->node_count = job->share->node_count;
@@ -201,7 +201,7 @@ static void found(const struct control_notice *notice, const uint32_t *ranks, si
     /* A node that cannot even be dialed is lost at once, which may end the roster. */
     for (uint32_t node = 0; roster && node < roster->node_count; node++) {
         if (node != job->share->node && roster->nodes[node].ranks_left > 0)
-            call_roll(job, node, notice->ledger);
+            call_roll(roster, job, node);
         roster = index_find(&rosters_by_id, notice->ledger);
     }
 }
@@ -314,7 +314,8 @@ static void lose_node(struct roster *roster, uint32_t node, const struct error *
 
 static void note_missed(struct roster *roster, uint32_t node) {
     struct error why;
-    error_set(&why, COLLD_ERR_PEER_LOST, "%s was cut off during the shrink; shrink again",
+    roster->nodes[node].called_on = NULL;
+    error_set(&why, COLLD_ERR_PEER_LOST, "%s was lost during the shrink; shrink again",
               roster->nodes[node].host);
     lose_node(roster, node, &why);
 }
@@ -332,6 +333,7 @@ bool roster_receive(struct link *link, uint32_t kind, const struct control_notic
     }
     if (!roster->nodes[node].link)
         roster->nodes[node].link = link;
+    roster->nodes[node].called_on = NULL;
 
     if (kind == CONTROL_READY)
         note_ready(roster, node);
@@ -355,11 +357,17 @@ bool roster_receive(struct link *link, uint32_t kind, const struct control_notic
 }
 
 void rosters_link_broken(struct link *link) {
-    struct roster *roster;
-    LIST_FOREACH (roster, &rosters, among_all)
-        for (uint32_t node = 0; node < roster->node_count; node++)
+    for (struct roster *roster = LIST_FIRST(&rosters), *next; roster; roster = next) {
+        next = LIST_NEXT(roster, among_all);
+        for (uint32_t node = 0; node < roster->node_count; node++) {
             if (roster->nodes[node].link == link)
                 roster->nodes[node].link = NULL;
+            if (roster->nodes[node].called_on == link)
+                note_missed(roster, node);
+        }
+        if (roster->ranks_left == 0)
+            destroy(roster);
+    }
 }
 
 void rosters_lose_node(uint64_t id, const struct error *why) {

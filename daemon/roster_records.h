@@ -9,7 +9,8 @@
 struct node {
     uint64_t id;
     char host[HOST_NAME_BYTES];
-    struct link *link; /* NULL until it has written, and once it is lost. */
+    struct link *link;      /* NULL until it has written, and once it is lost. */
+    struct link *called_on; /* For the roll call, until it has spoken. */
     uint32_t ranks_left;
     bool ready;
     uint64_t table_version; /* That it has been sent. */

@@ -302,6 +302,18 @@ static struct link *dial(struct endpoint endpoint, struct error *error) {
     return NULL;
 }
 
+static struct link *find_by_endpoint(struct endpoint endpoint, int least_state) {
+    struct link *link;
+    TAILQ_FOREACH (link, &links.all, among_all) {
+        bool leads_there =
+            (link->dialed && endpoint_equals(link->remote, endpoint)) ||
+            (link->state != LINK_NEW && endpoint_equals(link->card.node.control, endpoint));
+        if (leads_there && (int)link->state >= least_state)
+            return link;
+    }
+    return NULL;
+}
+
 struct link *link_to(struct endpoint endpoint, struct error *error) {
     if (is_own(endpoint))
         return &links.self;
@@ -312,12 +324,11 @@ struct link *link_to(struct endpoint endpoint, struct error *error) {
                   links.own->node.host);
         return NULL;
     }
-    struct link *link;
-    TAILQ_FOREACH (link, &links.all, among_all)
-        if ((link->dialed && endpoint_equals(link->remote, endpoint)) ||
-            (link->state != LINK_NEW && endpoint_equals(link->card.node.control, endpoint)))
-            return link;
-    return dial(endpoint, error);
+    /* A dial that began during a partition may still fail after the peer has got through. */
+    struct link *link = find_by_endpoint(endpoint, LINK_HAS_CARD);
+    if (!link)
+        link = find_by_endpoint(endpoint, LINK_NEW);
+    return link ? link : dial(endpoint, error);
 }
 
 void links_reach(const struct node_info *node) {
