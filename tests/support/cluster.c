@@ -67,6 +67,12 @@ void node_enter_as_daemon(const struct cluster *cluster, int node, const char *l
     assert_int_equal(chdir(cluster->folder.path.text), 0);
 }
 
+/* Renamed into place, since another daemon may be reading it. */
+void cluster_write_table(const struct cluster *cluster, const char *text) {
+    struct path next = folder_write(&cluster->folder, "next-table", 0600, text, strlen(text));
+    assert_int_equal(rename(next.text, folder_path(&cluster->folder, "table").text), 0);
+}
+
 static void launch(struct cluster *cluster, int index) {
     const struct cluster_options *options = &cluster->options;
     struct node *node = &cluster->nodes[index];
@@ -76,7 +82,7 @@ static void launch(struct cluster *cluster, int index) {
     snprintf(name, sizeof name, "node%d.log", index);
     node->log = folder_write(&cluster->folder, name, 0600, "", 0);
     if (options->table)
-        folder_write(&cluster->folder, "table", 0600, options->table, strlen(options->table));
+        cluster_write_table(cluster, options->table);
 
     node->pid = process_fork();
     if (node->pid > 0)

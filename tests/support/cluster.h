@@ -46,6 +46,9 @@ struct cluster *cluster_start(struct cluster_options options);
 /* The teardown. It fails the test unless every running daemon exits with 0 on SIGTERM. */
 int clusters_stop(void **state);
 
+/* Replaces the file that daemons with a `table` read as they start, and on SIGHUP. */
+void cluster_write_table(const struct cluster *cluster, const char *text);
+
 /* Starts again a daemon that has been stopped. */
 void node_start(struct cluster *cluster, int node);
 

@@ -7,7 +7,6 @@
 #include "tests/recovery/chaos/crew.h"
 
 #include <signal.h>
-#include <stdio.h>
 #include <unistd.h>
 
 enum { NODES = 4, JOBS = 3, FEWEST_RANKS = 3, LONGEST_BURST = 4, DEFAULT_FAULTS = 30 };
@@ -100,12 +99,8 @@ static void cut_one_way(struct chaos *chaos) {
     cut(chaos, partition_one_way);
 }
 
-/* Renamed into place, since a daemon may still be reading the last one. */
 static void reload_tables(struct chaos *chaos) {
-    const struct folder *folder = &chaos->drill.cluster->folder;
-    const char *table = DICE_PICK(&chaos->dice, tables);
-    struct path next = folder_write(folder, "next", 0600, table, strlen(table));
-    assert_int_equal(rename(next.text, folder_path(folder, "table").text), 0);
+    cluster_write_table(chaos->drill.cluster, DICE_PICK(&chaos->dice, tables));
     for (int node = 0; node < NODES; node++)
         signal_daemon(chaos, node, SIGHUP);
 }
