@@ -4,7 +4,10 @@ cc_library(
     testonly = True,
     srcs = glob(["*.c"]),
     hdrs = glob(["*.h"]),
-    visibility = ["//tests:__subpackages__"],
+    visibility = [
+        "//tests:__subpackages__",
+        "//tools/faultbench:__pkg__",
+    ],
     deps = [
         "//proto",
         "//tests/support:harness",
