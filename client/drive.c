@@ -13,12 +13,21 @@
 #define IDLE_HOOK_NS NS_PER_MS
 enum { MAX_HOOK_DOUBLINGS = 5 };
 
+/* Whether something must be noticed when it happens, and not only at the next call. */
+static bool needs_watching(const struct job *job) {
+    const struct group *group;
+    LIST_FOREACH (group, &job->busy, among_busy)
+        if (group->deadline_ms > 0 || job->completion_fd >= 0)
+            return true;
+    return false;
+}
+
 static bool needs_driver(const struct job *job) {
     const struct group *group;
     LIST_FOREACH (group, &job->busy, among_busy)
-        if (group->undelegated > 0 || job->completion_fd >= 0)
+        if (group->undelegated > 0)
             return true;
-    return false;
+    return needs_watching(job);
 }
 
 /* Sleeps unless a last look finds work. */
@@ -197,7 +206,7 @@ void drive_and_return(struct job *job) {
     uint32_t driver =
         job->callers > 0 ? sleeper_caller(job->local_rank) : sleeper_thread(job->local_rank);
     hall_announce(job->premises.hall, driver);
-    if (do_light_work(job) == OUTCOME_DECLINED || job->completion_fd >= 0)
+    if (do_light_work(job) == OUTCOME_DECLINED || needs_watching(job))
         hall_ring_always(job->premises.hall, driver);
 }
 

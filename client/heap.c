@@ -21,6 +21,7 @@ struct block {
     struct heap *heap;
     uint64_t offset;
     uint64_t bytes;
+    uint64_t failures; /* The heap's, when it was allocated. */
     TAILQ_ENTRY(block) by_offset;
     TAILQ_ENTRY(block) among_free;
 };
@@ -30,7 +31,7 @@ struct heap {
     int fd;
     uint32_t local_rank;
     size_t references; /* The job's, and one for each block in use. */
-    bool reuses;
+    uint64_t failures;
     struct heap_view view;
     struct blocks all;
     struct blocks free; /* The unused rest of the heap comes last. */
@@ -65,7 +66,7 @@ struct heap *heap_create(int fd, uint32_t local_rank) {
         free(rest);
         return NULL;
     }
-    *heap = (struct heap){.fd = own_fd, .local_rank = local_rank, .references = 1, .reuses = true};
+    *heap = (struct heap){.fd = own_fd, .local_rank = local_rank, .references = 1};
     *rest = (struct block){.heap = heap, .bytes = HEAP_BYTES};
     TAILQ_INIT(&heap->all);
     TAILQ_INIT(&heap->free);
@@ -94,7 +95,7 @@ void heap_release(struct heap *heap) {
 
 void heap_stop_reuse(struct heap *heap) {
     pthread_mutex_lock(&lock);
-    heap->reuses = false;
+    heap->failures++;
     pthread_mutex_unlock(&lock);
 }
 
@@ -117,7 +118,8 @@ static uint8_t *carve(struct heap *heap, uint64_t bytes) {
     struct block *block = hole ? malloc(sizeof *block) : NULL;
     if (!block)
         return NULL;
-    *block = (struct block){.heap = heap, .offset = hole->offset, .bytes = bytes};
+    *block = (struct block){
+        .heap = heap, .offset = hole->offset, .bytes = bytes, .failures = heap->failures};
     block->address = map_block(heap, hole->offset, bytes);
     if (!block->address || !tsearch(block, &blocks_in_use, compare_addresses)) {
         free(block);
@@ -195,7 +197,7 @@ static void release_block(struct heap *heap, struct block *block) {
     uint64_t page = page_bytes();
     uint64_t first = block->offset / page;
     uint64_t end = divide_up(block->offset + block->bytes, page);
-    const struct block *hole = heap->reuses ? make_hole(heap, block) : block;
+    const struct block *hole = block->failures == heap->failures ? make_hole(heap, block) : block;
     first = MAX(first, divide_up(hole->offset, page));
     end = MIN(end, (hole->offset + hole->bytes) / page);
     if (first < end)

@@ -15,5 +15,6 @@ colld_status heap_allocate(struct heap *heap, size_t bytes, void **memory, struc
 /* Whether a buffer lies in the heap, and where. */
 bool heap_find(const struct heap *heap, const void *buffer, size_t bytes, uint64_t *offset);
 
-/* After a failed call, a straggler may still write to its buffers: none is handed out again. */
+/* After a failed call, a straggler may still write to its buffers: no block that is in use now
+ * is handed out again. */
 void heap_stop_reuse(struct heap *heap);

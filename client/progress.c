@@ -173,15 +173,15 @@ static bool absentee_needs_this_core(const struct group *group, uint64_t number)
 
 /* On a crowded node, the last of a core's ranks to arrive does better to wait for the other cores,
  * whose ranks are taking their turns, than to wake its own for nothing. */
-static bool all_arrive_soon(const struct group *group, uint64_t number) {
+static bool all_arrive_soon(const struct group *group, uint64_t operation) {
     const struct board *board = &group->actor.venue.board;
     bool crowded = hall_is_crowded(group->job->premises.hall);
-    if (crowded && absentee_needs_this_core(group, number))
+    if (crowded && absentee_needs_this_core(group, operation))
         return false;
-    uint32_t arrived = 0;
+    uint32_t member = 0;
     for (uint32_t spins = crowded ? CROWDED_SPINS : EXPRESS_SPINS; spins > 0; spins--) {
-        arrived = board_first_absent(board, number, arrived);
-        if (arrived == board->members)
+        member = board_first_absent(board, operation, member);
+        if (member == board->members)
             return true;
         cpu_relax();
     }

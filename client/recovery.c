@@ -82,7 +82,7 @@ colld_status colld_agree(colld_group *group, bool succeeded, bool *everywhere) {
     if (!group || !everywhere)
         return fail_null(__func__, group ? "everywhere" : "group");
     struct attach_request request = {.kind = ATTACH_AGREE, .succeeded = succeeded};
-    struct attach_reply verdict;
+    struct attach_reply verdict = {0};
     job_lock(group->group->job);
     colld_status status = ask_for_verdict(group->group, &request, &verdict, NULL);
     job_unlock(group->group->job);
@@ -115,8 +115,8 @@ colld_status colld_shrink(colld_group *group, colld_group **survivors) {
     *survivors = NULL;
     struct group *old = group->group;
     struct attach_request request = {.kind = ATTACH_SHRINK};
-    struct attach_reply verdict;
-    struct attach_files files;
+    struct attach_reply verdict = {0};
+    struct attach_files files = {0};
     job_lock(old->job);
     colld_status status = ask_for_verdict(old, &request, &verdict, &files);
     if (status == COLLD_OK) {

@@ -75,11 +75,12 @@ colld_status request_submit(colld_group *handle, const struct arguments *argumen
         return fail_out_of_memory();
     enum request_kind kind = handle->persistent ? REQUEST_PERSISTENT : REQUEST_NONBLOCKING;
     job_lock(group->job);
-    colld_status status =
-        group->job->requests < MAX_REQUESTS
-            ? request_init(made, group, kind, arguments)
-            : FAIL(COLLD_ERR_RESOURCE, "a rank can have %d requests; wait for some, or free them",
-                   MAX_REQUESTS);
+    colld_status status = request_init(made, group, kind, arguments);
+    if (status == COLLD_OK && group->job->requests == MAX_REQUESTS) {
+        order_fini(&made->order);
+        status = COLLD_ERR_RESOURCE;
+        FAIL(status, "a rank can have %d requests; wait for some, or free them", MAX_REQUESTS);
+    }
     if (status == COLLD_OK) {
         group->job->requests++;
         group->references++;

@@ -57,7 +57,8 @@ static colld_status start_network(const struct options *options, struct error *e
         if (key_load(&keyring.keys[keyring.count], options->key_files[keyring.count], error))
             return error->status;
     if (device_choose(&device, options->device, options->listen.address, error) ||
-        links_listen(&card->node.control, error) || guard_start(device.address, error))
+        links_listen(&card->node.control, error) ||
+        guard_start(device.address, 2 * service.timeout_ms, error))
         return error->status;
     struct transport_settings settings = {device.name, device.is_rdma, options->data_ports};
     if (start_lanes(&settings, error) || guard_prove(device.is_rdma ? 0 : card->lane_count, error))

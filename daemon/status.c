@@ -115,7 +115,7 @@ static void visit_peer(const struct node_info *node, void *peers) {
 
 static json_t *describe_counters(void) {
     struct job_counts jobs = jobs_counts();
-    json_int_t refused = (json_int_t)(guard_refusals() + links_refusals());
+    json_int_t refused = (json_int_t)guard_refusals() + (json_int_t)links_refusals();
     return with_traffic(json_pack("{sI sI sI}", "jobs_started", (json_int_t)jobs.started,
                                   "jobs_failed", (json_int_t)jobs.failed, "connections_refused",
                                   refused),

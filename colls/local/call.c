@@ -3,6 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* Every actor maps every buffer, so the page tables grow with the square of the members. Past this,
+ * each maps only what it touches. */
+#define MAX_WARM_BYTES (1024 * MIB)
+
 static colld_status check_sizes(const struct recipe *recipe, uint32_t ranks, struct error *error) {
     const struct signature *signature = &recipe->signature;
     uint64_t blocks = collective_is_per_rank(recipe->info) ? ranks : 1;
@@ -182,7 +186,7 @@ static colld_status match_private_sizes(const struct call *call, uint32_t me, st
 
 static void count_chunks(struct call *call) {
     const struct venue *venue = call->venue;
-    uint64_t footprint = 0;
+    call->footprint = 0;
     call->first_ticket = read_once(&board_entry(&venue->board, 0, call->number)->first_ticket);
     call->slice = recipe_slice(&call->recipe, venue->charter.head->size);
     call->chunks = 1;
@@ -191,9 +195,10 @@ static void count_chunks(struct call *call) {
         uint64_t chunks = read_once(&board_entry(&venue->board, member, call->number)->chunks);
         call->chunks = MAX(call->chunks, chunks);
         call->lenders += call_member_lends(call, member);
-        footprint += call->buffers[member][SIDE_IN].bytes + call->buffers[member][SIDE_OUT].bytes;
+        call->footprint +=
+            call->buffers[member][SIDE_IN].bytes + call->buffers[member][SIDE_OUT].bytes;
     }
-    call->streams = footprint >= venue->charter.head->cache_bytes;
+    call->streams = call->footprint >= venue->charter.head->cache_bytes;
 }
 
 colld_status call_open(struct call *call, uint32_t me, uint8_t *const own[SIDES],
@@ -235,7 +240,7 @@ bool call_is_light(const struct call *call) {
 /* Only in a call whose blocks are equal is a whole buffer sure to be used. */
 void call_warm(const struct call *call, uint64_t allowance_bytes) {
     const struct venue *venue = call->venue;
-    if (call->recipe.info->sizes != SIZES_EQUAL)
+    if (call->recipe.info->sizes != SIZES_EQUAL || call->footprint > MAX_WARM_BYTES)
         return;
     for (uint32_t member = 0; member < venue->board.members; member++) {
         struct heap_view *heap = &venue->premises->heaps[venue_seat(venue, member)->local_rank];

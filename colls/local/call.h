@@ -75,8 +75,9 @@ struct call {
     uint64_t chunks;
     uint64_t slice; /* See recipe_slice. */
     uint32_t private_count[SIDES];
-    uint32_t lenders; /* Members with a shared buffer, who must stay until the call's very end. */
-    bool streams;     /* The buffers are too large for the cache. */
+    uint32_t lenders;   /* Members with a shared buffer, who must stay until the call's very end. */
+    uint64_t footprint; /* The bytes of all buffers on this node. */
+    bool streams;       /* The buffers are too large for the cache. */
 };
 
 /* Reads and checks the entries of a call whose venue, number, recipe and `buffers` array are set.

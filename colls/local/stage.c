@@ -66,6 +66,12 @@ static void wake_drainers(const struct call *call) {
         venue_ring_helpers(call->venue);
 }
 
+/* Given that it did for this one. A closing turn that leaves nothing to drain wakes nobody. */
+static bool woke_all_for_every_chunk(const struct call *call) {
+    return call->private_count[SIDE_OUT] > 0 &&
+           (call->chunks == 1 || !transfer_fold_delivers(call));
+}
+
 /* Of those who end the last chunks at the same time, at least one sees that all have ended. */
 static bool has_ended(const struct call *call) {
     uint64_t index = call->chunks - MIN(call->chunks, call->venue->board.slot_count);
@@ -111,7 +117,7 @@ void stage_advance(const struct chunk *chunk, uint32_t gained) {
     else if (stage == stage_exchange(call))
         venue_summon(call->venue, venue_lane_of(call->venue, chunk->index));
     else if (stage >= stage_end(call))
-        wake_after_end(chunk, call->private_count[SIDE_OUT] > 0 && before > stage_exchange(call));
+        wake_after_end(chunk, before > stage_exchange(call) && woke_all_for_every_chunk(call));
     else if (before <= stage_exchange(call))
         wake_drainers(call);
 }

@@ -80,11 +80,11 @@ static struct fold fold_begin(struct operand *operands, uint32_t members) {
     return (struct fold){.sources = operands, .targets = operands + members + 1, .bytes = SIZE_MAX};
 }
 
-static void add_partial_source(struct fold *fold, uint8_t *cell) {
+static void add_partial_source(struct fold *fold, void *cell) {
     fold->sources[fold->source_count++] = (struct operand){cell, FORM_PARTIAL};
 }
 
-static void add_partial_target(struct fold *fold, uint8_t *cell) {
+static void add_partial_target(struct fold *fold, void *cell) {
     fold->targets[fold->target_count++] = (struct operand){cell, FORM_PARTIAL};
 }
 

@@ -327,7 +327,8 @@ static bool is_dropped(const struct exchange *exchange, const struct extents *da
 
 static void run_send(struct task *task) {
     struct exchange *exchange = task->part->exchange;
-    struct extents data = locate_source(task, NULL);
+    struct extent unused;
+    struct extents data = locate_source(task, &unused);
     if (is_dropped(exchange, &data)) {
         finish(task);
         return;

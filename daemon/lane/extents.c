@@ -11,7 +11,7 @@ void extents_add(struct extents *extents, struct extent extent) {
         last->bytes += extent.bytes;
         return;
     }
-    if (extents->count == extents->capacity) {
+    if (!extents->list || extents->count == extents->capacity) {
         extents->capacity = MAX(2 * extents->capacity, 16);
         extents->list = must(reallocarray(extents->list, extents->capacity, sizeof extent));
     }

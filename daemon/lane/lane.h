@@ -3,6 +3,7 @@
 
 #include "colls/local/actor.h"
 #include "daemon/base/index.h"
+#include "daemon/base/recent.h"
 #include "daemon/lane/extents.h"
 #include "daemon/lane/plan_cache.h"
 #include "daemon/lane/stash.h"
@@ -72,6 +73,7 @@ struct lane_job {
     struct account *accounts;
     TAILQ_HEAD(, outgoing) offered;
     struct stash stash;
+    struct recent removed_groups; /* Messages may still come for them. */
 };
 
 struct lane_group {
@@ -90,7 +92,7 @@ struct lane_group {
 
 /* Makes the lane's loop, and runs it until `stopping`. */
 void lane_init(struct lane *lane, uint32_t index, int command_fd);
-void *lane_main(void *lane);
+void *lane_main(void *argument);
 void lane_fini(struct lane *lane);
 
 /* Adds the UCX worker to the loop. */

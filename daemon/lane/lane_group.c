@@ -55,6 +55,7 @@ static void abandon_exchanges(struct lane_group *group, uint64_t from) {
 void lane_group_remove(struct lane_group *group) {
     struct lane_job *job = group->job;
     abandon_exchanges(group, 0);
+    recent_add(&job->removed_groups, group->id);
     for (struct parcel *parcel = stash_take_group(&job->stash, group->id), *next; parcel;
          parcel = next) {
         next = parcel->next;
@@ -144,7 +145,7 @@ static bool open_next(struct lane_group *group) {
         actor_skip_to(actor, needed);
     else if (!opened)
         lane_group_fail(group, number, &why);
-    return opened;
+    return opened || needed > number;
 }
 
 static bool advance_exchanges(struct lane_group *group) {

@@ -90,7 +90,8 @@ void lane_job_receive(struct lane *lane, const void *unaligned_header, size_t he
         return;
 
     struct lane_group *group = index_find(&job->groups, header.address.group);
-    if (group && lane_group_receive(group, &header, data, bytes))
+    if (group ? lane_group_receive(group, &header, data, bytes)
+              : recent_has(&job->removed_groups, header.address.group))
         courier_repay(job, &header, bytes);
     else
         keep(job, &header, data, bytes);

@@ -1,6 +1,6 @@
 /* With _GNU_SOURCE, libc declares the wrapped functions with types that plain C cannot define. */
 #undef _GNU_SOURCE
-#define _DEFAULT_SOURCE
+#define _DEFAULT_SOURCE // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
 #include "daemon/net/guard.h"
 
@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -40,6 +41,7 @@ static struct {
     LIST_HEAD(, admitted) peers;
     struct data_ports own;
     uint32_t listener_count;
+    uint32_t timeout_ms;
     int spare_fd;
     _Atomic uint64_t refusals;
 } guard = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -123,7 +125,8 @@ static uint16_t reserve_port(void) {
     return (uint16_t)endpoint_of_socket(fd).port;
 }
 
-colld_status guard_start(uint32_t data_address, struct error *error) {
+colld_status guard_start(uint32_t data_address, uint32_t timeout_ms, struct error *error) {
+    guard.timeout_ms = timeout_ms;
     guard.own.address = data_address;
     guard.spare_fd = spare_descriptor();
     for (size_t i = 0; i < SOURCE_PORTS; i++) {
@@ -206,6 +209,7 @@ static bool admit_connection(int fd, const struct sockaddr_in *address, bool as_
         peer->connections = must(
             reallocarray(peer->connections, peer->connection_count + 1, sizeof *peer->connections));
         peer->connections[peer->connection_count++] = (struct connection){fd, cookie_of(fd)};
+        setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &guard.timeout_ms, sizeof guard.timeout_ms);
     }
     pthread_mutex_unlock(&guard.lock);
     return peer != NULL;
@@ -240,8 +244,8 @@ int accept4(int listener, struct sockaddr *address, socklen_t *length, int flags
     return -1;
 }
 
-EXPORTED int accept(int listener, struct sockaddr *address, socklen_t *length) {
-    return accept4(listener, address, length, 0);
+EXPORTED int accept(int fd, struct sockaddr *addr, socklen_t *addr_len) {
+    return accept4(fd, addr, addr_len, 0);
 }
 
 /* Two connections to one destination need different source ports, and a socket that has picked a
@@ -253,10 +257,10 @@ static uint16_t next_source_port(const struct sockaddr_in *to) {
     return guard.own.sources[turns[bucket]++ % SOURCE_PORTS];
 }
 
-EXPORTED int connect(int fd, const struct sockaddr *address, socklen_t length) {
+EXPORTED int connect(int fd, const struct sockaddr *addr, socklen_t len) {
     if (is_tcp(fd)) {
-        const struct sockaddr_in *to = (const struct sockaddr_in *)address;
-        if (length < sizeof *to || !admit_connection(fd, to, false)) {
+        const struct sockaddr_in *to = (const struct sockaddr_in *)addr;
+        if (len < sizeof *to || !admit_connection(fd, to, false)) {
             errno = ECONNREFUSED;
             return -1;
         }
@@ -264,25 +268,25 @@ EXPORTED int connect(int fd, const struct sockaddr *address, socklen_t length) {
         if (endpoint_of_socket(fd).port == 0 && bind_shared(fd, next_source_port(to)) != 0)
             return -1;
     }
-    return (int)syscall(SYS_connect, fd, address, length);
+    return (int)syscall(SYS_connect, fd, addr, len);
 }
 
 /* For the ports of --data-ports. UCX does not ask to reuse one, so the last daemon's connections
  * would hold it for a minute; and while all are busy, it tries them at random for ever. */
-EXPORTED int bind(int fd, const struct sockaddr *address, socklen_t length) {
+EXPORTED int bind(int fd, const struct sockaddr *addr, socklen_t len) {
     static _Atomic unsigned busy_ports;
     int on = 1;
-    bool is_chosen = is_tcp(fd) && length >= sizeof(struct sockaddr_in) &&
-                     ((const struct sockaddr_in *)address)->sin_port != 0;
+    bool is_chosen = is_tcp(fd) && len >= sizeof(struct sockaddr_in) &&
+                     ((const struct sockaddr_in *)addr)->sin_port != 0;
     if (is_chosen && socket_option(fd, SO_REUSEPORT) == 0)
         setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-    int result = (int)syscall(SYS_bind, fd, address, length);
+    int result = (int)syscall(SYS_bind, fd, addr, len);
     if (result != 0 && is_chosen && ++busy_ports > MAX_BUSY_PORTS)
         errno = EADDRNOTAVAIL;
     return result;
 }
 
-EXPORTED int listen(int fd, int backlog) {
+EXPORTED int listen(int fd, int n) {
     if (is_tcp(fd)) {
         struct endpoint bound = endpoint_of_socket(fd);
         if (socket_option(fd, SO_DOMAIN) != AF_INET || bound.address != guard.own.address ||
@@ -290,12 +294,12 @@ EXPORTED int listen(int fd, int backlog) {
             errno = EACCES;
             return -1;
         }
-        if (syscall(SYS_listen, fd, backlog) != 0)
+        if (syscall(SYS_listen, fd, n) != 0)
             return -1;
         guard.own.listeners[guard.listener_count++] = (uint16_t)endpoint_of_socket(fd).port;
         return 0;
     }
-    return (int)syscall(SYS_listen, fd, backlog);
+    return (int)syscall(SYS_listen, fd, n);
 }
 
 static bool refuses_strangers(uint16_t port) {

@@ -12,8 +12,10 @@
 
 #include <netinet/in.h>
 
-/* Reserves the source ports. Until then, and for any other address, everything is refused. */
-colld_status guard_start(uint32_t data_address, struct error *error);
+/* Reserves the source ports. Until then, and for any other address, everything is refused. A
+ * connection fails once its data has gone unacknowledged for `timeout_ms`, since a firewall may
+ * stop the data and let the heartbeats through. */
+colld_status guard_start(uint32_t data_address, uint32_t timeout_ms, struct error *error);
 
 /* Once UCX is listening: proves, by connecting as a stranger, that each port is guarded. */
 colld_status guard_prove(uint32_t listeners, struct error *error);

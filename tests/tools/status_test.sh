@@ -35,7 +35,7 @@ test_a_loaded_table_shows_and_a_bad_one_does_not() {
     expect_match out 'now uses good.table$'
     expect_status 1 colldctl table load bad.table
     expect_match err 'bad.table:2'
-    expect_equal "$(ask .table)" good.table
+    expect_equal "$(ask .table)" "$PWD/good.table"
 }
 
 test_a_job_on_two_nodes() {

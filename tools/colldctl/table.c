@@ -129,7 +129,10 @@ static int load(const struct table *table, struct style style) {
     struct error result;
     int socket = attach_connect(NULL, &result);
     if (socket >= 0) {
-        attach_load_table(socket, table_name(table), text, bytes, &result);
+        /* Other commands, in other folders, find the table by this name. */
+        char *path = realpath(table_name(table), NULL);
+        attach_load_table(socket, path ? path : table_name(table), text, bytes, &result);
+        free(path);
         close(socket);
     }
     if (result.status != COLLD_OK)
