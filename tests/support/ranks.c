@@ -1,5 +1,6 @@
 #include "tests/support/ranks.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -181,13 +182,16 @@ void rank_rejoin(struct rank *rank, const char *algorithm) {
 }
 
 void rank_note(const struct rank *rank, const char *format, ...) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     struct member *member = &rank->ranks->members[rank->rank];
     const char *algorithm = rank->identity.algorithm;
+    pthread_mutex_lock(&lock);
     int used = algorithm ? snprintf(member->note, sizeof member->note, "[%.128s] ", algorithm) : 0;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(member->note + used, sizeof member->note - used, format, arguments);
     va_end(arguments);
+    pthread_mutex_unlock(&lock);
     rank->ranks->last_news_ns = now_ns();
 }
 
