@@ -21,7 +21,7 @@ uint64_t posts_count(void) {
 
 static void pick_reduction(struct tape *tape, struct signature *signature) {
     signature->type = 1 + (COLLD_INT32 - 1 + tape_byte(tape)) % (TYPE_END - 1);
-    signature->op = 1 + tape_below(tape, OP_END - 1);
+    signature->op = MIN(1 + tape_below(tape, OP_END + 4), (uint32_t)OP_USER);
     signature->ordered = signature->op == OP_USER && tape_below(tape, 2);
     signature->element_bytes = type_bytes(signature->type);
 }
@@ -70,6 +70,12 @@ static uint32_t member_of(uint32_t rank) {
     return data_plane_group(rank)->charter.seats[rank].member;
 }
 
+/* Lanes leave the filling for a user's operation to the ranks. */
+static void fill_first_chunks(const struct board *board, uint64_t chunks) {
+    for (uint64_t chunk = 0; chunk < MIN(chunks, board->slot_count); chunk++)
+        board->head->slots[(next_ticket + chunk) % board->slot_count].progress++;
+}
+
 void posts_call(struct tape *tape) {
     const struct charter *charter = &data_plane_group(0)->charter;
     struct signature signature;
@@ -93,6 +99,8 @@ void posts_call(struct tape *tape) {
         entry->stamp =
             entry_stamp(posted, ENTRY_OUT_SHARED | (staged ? ENTRY_STAGED : ENTRY_IN_SHARED));
         board->head->delegated_end = posted + 1;
+        if (signature.op == OP_USER)
+            fill_first_chunks(board, chunks);
     }
     posted++;
     next_ticket += chunks;

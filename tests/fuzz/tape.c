@@ -26,7 +26,7 @@ uint64_t tape_number(struct tape *tape) {
     uint8_t kind = tape_byte(tape);
     uint64_t number = 0;
     if (kind < 176)
-        return kind % 16;
+        return kind < 80 ? 0 : kind % 16;
     if (kind < 240)
         return (UINT64_C(1) << (kind - 176)) + tape_below(tape, 4) - 2;
     tape_read(tape, &number, kind < 248 ? sizeof(uint16_t) : sizeof number);
@@ -51,10 +51,10 @@ void tape_scribble(struct tape *tape, void *memory, size_t bytes) {
 }
 
 size_t tape_damage(struct tape *tape, void *message, size_t bytes, size_t capacity) {
-    for (uint8_t kind; (kind = tape_byte(tape)) >= 200;) {
-        if (kind < 244)
+    for (uint8_t kind; (kind = tape_byte(tape)) >= 232;) {
+        if (kind < 250)
             tape_scribble(tape, message, bytes);
-        else if (kind < 250)
+        else if (kind < 253)
             bytes = pick_index(tape, capacity + 1);
         else
             memset(message, 'x', pick_index(tape, bytes + 1));

@@ -14,7 +14,7 @@ uint8_t tape_byte(struct tape *tape);
 /* `limit` is from 1 to 256. */
 uint32_t tape_below(struct tape *tape, size_t limit);
 
-/* Most often small, or else near a power of two, or else anything. */
+/* Most often 0 or small, or else near a power of two, or else anything. */
 uint64_t tape_number(struct tape *tape);
 
 /* Returns how many of the bytes came from the tape. The others are left alone. */

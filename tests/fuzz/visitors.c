@@ -108,10 +108,12 @@ static struct attach_files pick_table(struct tape *tape) {
 }
 
 void visitors_request(struct tape *tape) {
-    uint32_t visitor = tape_below(tape, VISITORS);
+    uint32_t visitor = tape_below(tape, 1 + tape_below(tape, VISITORS));
     const struct client *client = visitor_client(visitor);
     bool is_running = client && client->state == CLIENT_RUNNING;
-    struct attach_request request = {.kind = 1 + tape_below(tape, 2 * ATTACH_GROUP_OVERDUE) / 2};
+    struct attach_request request = {.kind = 1 + tape_below(tape, ATTACH_GROUP_OVERDUE)};
+    if (is_running && request.kind <= ATTACH_JOIN) /* Out of turn, which damage finds anyway. */
+        request.kind = request.kind % 2 ? ATTACH_SHRINK : ATTACH_GROUP_OPEN;
     struct attach_files files = {0};
     request.group = tape_number(tape);
     request.operation = tape_number(tape);
