@@ -75,7 +75,7 @@ static void the_descriptor_follows_completions(struct rank *rank) {
         load_sum(&sum, rank->world, way, way % 2 ? "n" : "p");
         start_first_on_rank_0(rank, &sum, assert_unreadable);
         assert_int_equal(poll(&completion, 1, -1), 1);
-#ifndef __SANITIZE_THREAD__ /* It does not know that poll orders this after the library's thread. */
+#ifndef __SANITIZE_THREAD__ /* It cannot see that poll orders this after the output. */
         assert_true(attempt_has_result(&sum));
 #endif
         assert_ok(colld_barrier(rank->world, NULL));
