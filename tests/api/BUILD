@@ -12,4 +12,5 @@
     "groups_test": ["//tests/faults/kit"],
     "many_test": [],
     "memory_test": ["//tests/faults/kit"],
+    "waking_test": ["//colls/local"],
 }.items()]

@@ -114,6 +114,23 @@ static void too_much_is_refused(struct rank *rank) {
     shared_sum(rank, 30 * KIB);
 }
 
+static void only_blocks_that_saw_a_failure_are_retired(struct rank *rank) {
+    colld_group *doomed;
+    void *blocks[3];
+    assert_ok(colld_group_duplicate(rank->world, &doomed));
+    assert_ok(colld_alloc(rank->world, 2000, &blocks[0]));
+    assert_ok(colld_abort(doomed, "a test"));
+    assert_status(colld_barrier(doomed, NULL), COLLD_ERR_ABORTED, "a test");
+    assert_ok(colld_free(blocks[0]));
+    for (size_t i = 1; i < ARRAY_LEN(blocks); i++) {
+        assert_ok(colld_alloc(rank->world, 2000, &blocks[i]));
+        assert_ok(colld_free(blocks[i]));
+    }
+    assert_ptr_not_equal(blocks[1], blocks[0]);
+    assert_ptr_equal(blocks[2], blocks[1]);
+    assert_ok(colld_barrier(rank->world, NULL));
+}
+
 static const struct behaviour behaviours[] = {
     {"blocks never damage each other", blocks_never_damage_each_other},
     {"old blocks work after the heap has grown", old_blocks_work_after_the_heap_has_grown},
@@ -121,6 +138,7 @@ static const struct behaviour behaviours[] = {
     {"memory outlives its group and its job", memory_outlives_its_group_and_job},
     {"a forked child does not inherit it", a_child_does_not_inherit_it},
     {"only live blocks can be freed", only_live_blocks_can_be_freed},
+    {"only blocks that saw a failure are retired", only_blocks_that_saw_a_failure_are_retired},
     {"too much is refused", too_much_is_refused},
 };
 

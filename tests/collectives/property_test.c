@@ -154,7 +154,9 @@ static colld_group *split_at_random(const struct rank *rank, uint64_t seed) {
 }
 
 static void pretend_cores(const struct rank *rank, enum cores cores) {
-    struct hall *hall = rank->world->group->job->premises.hall;
+    struct job *job = rank->world->group->job;
+    struct hall *hall = job->premises.hall;
+    job->next_watch_ns = UINT64_MAX; /* So that a lost wake-up hangs, and is not just slow. */
     if (cores == CORES_AS_THEY_ARE)
         return;
     hall->crowded = cores != CORES_TO_SPARE;
