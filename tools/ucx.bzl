@@ -5,6 +5,8 @@ cc_library(
     name = "ucx",
     hdrs = glob(["include/**/*.h", "include/**/*.def", "include/**/*.inl"]),
     includes = ["include"],
+    # Newer headers use these GNU keywords, which C11 lacks.
+    defines = ["asm=__asm__", "typeof=__typeof__"],
     linkopts = {linkopts},
     visibility = ["//visibility:public"],
 )
