@@ -53,8 +53,10 @@ void progress_fail_group(struct group *group, uint64_t operation, const struct e
 
 void progress_fail_job(struct job *job, const struct error *why) {
     struct group *group;
-    LIST_FOREACH (group, &job->groups, in_job)
-        progress_fail_group(group, group->actor.finished, why);
+    LIST_FOREACH (group, &job->groups, in_job) {
+        const struct colld_request *first = STAILQ_FIRST(&group->running);
+        progress_fail_group(group, first ? first->number : group->actor.finished, why);
+    }
 }
 
 /* The member that posts a call last wakes those that it has work for. */
@@ -125,6 +127,7 @@ static void fail_all(struct group *group) {
     const struct charter *charter = group_charter(group);
     bool found_here = group->failed_from <= charter_failed_from(charter);
     heap_stop_reuse(group->job->heap);
+    board_withdraw(&group->actor.venue.board, STAILQ_FIRST(&group->running)->number);
     while (!STAILQ_EMPTY(&group->running)) {
         struct colld_request *request = STAILQ_FIRST(&group->running);
         request->result = found_here ? group->failure : *charter_failure(charter);
@@ -141,6 +144,12 @@ static bool can_open(struct group *group) {
            actor_can_open(&group->actor);
 }
 
+/* A result from inputs that were withdrawn may be wrong. Its call waits to hear of the fault. */
+static bool has_result(const struct group *group, const struct colld_request *request) {
+    return request->number < group->actor.finished &&
+           !board_is_withdrawn(&group->actor.venue.board, request->number);
+}
+
 static enum outcome progress_group(struct group *group, enum effort effort) {
     bool moved = false;
     while (group->unposted && group->unposted->number < failed_from(group) && post_next(group))
@@ -150,7 +159,7 @@ static enum outcome progress_group(struct group *group, enum effort effort) {
 
     enum outcome outcome = actor_work(&group->actor, failed_from(group), effort);
     const struct colld_request *first;
-    while ((first = STAILQ_FIRST(&group->running)) && first->number < group->actor.finished)
+    while ((first = STAILQ_FIRST(&group->running)) && has_result(group, first))
         succeed_first(group);
     if (first && first->number >= failed_from(group)) {
         fail_all(group);

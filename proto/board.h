@@ -70,6 +70,7 @@ struct tally {
 struct board_head {
     APART _Atomic uint32_t stalled;       /* Members that wait for room in their rings. */
     APART _Atomic uint64_t delegated_end; /* No operation from here on was left to the daemon. */
+    APART _Atomic uint64_t withdrawal;    /* See board_withdraw. */
     struct slot slots[MAX_SLOTS];
     struct tally tallies[EDITIONS][COLLECTIVES * 2 * MAX_CHOICE_RANGES];
     struct {
@@ -122,6 +123,18 @@ static inline uint32_t board_first_dissenter(const struct board *board, uint64_t
                                              signature, sizeof *signature) == 0)
         member++;
     return member;
+}
+
+/* A member whose calls have failed takes back its inputs from `operation` on, and may free or
+ * change them while others still read them. The complement is kept, so that 0 means never. */
+static inline void board_withdraw(const struct board *board, uint64_t operation) {
+    for (uint64_t seen = board->head->withdrawal; seen < ~operation;)
+        atomic_compare_exchange_weak(&board->head->withdrawal, &seen, ~operation);
+}
+
+/* To be asked after the inputs were read. Pairs with the store above, which precedes any change. */
+static inline bool board_is_withdrawn(const struct board *board, uint64_t operation) {
+    return atomic_load(&board->head->withdrawal) >= ~operation;
 }
 
 static inline uint64_t board_slowest_done(const struct board *board) {

@@ -334,6 +334,8 @@ static void run_send(struct task *task) {
         return;
     }
     struct header header = header_for(task);
+    if (board_is_withdrawn(&exchange->group->share->board, header.address.operation))
+        return; /* The data may be wrong, and the group is about to fail. */
     header.sizes_hash = (uint32_t)data.sizes_hash;
     uint32_t node = node_of(exchange, header.address.to);
     if (node == exchange->group->job->share->node) {

@@ -86,8 +86,40 @@ static void the_first_reason_stays_and_a_shrink_keeps_every_rank(void **state) {
     run(&(struct row){.placement = "0120"}, abort_twice_and_shrink);
 }
 
+enum { WITHDRAWALS = 200, INPUT_BYTES = 64000 };
+
+/* Rank 1 spoils its input as soon as its call has failed, while the others may still read it. */
+static void abort_and_spoil_the_input(struct rank *rank) {
+    for (int round = 0; round < WITHDRAWALS; round++) {
+        colld_group *group;
+        colld_request *request;
+        uint8_t *in;
+        assert_ok(colld_group_duplicate(rank->world, &group));
+        assert_ok(colld_alloc(group, 2 * (size_t)INPUT_BYTES, (void **)&in));
+        uint8_t *out = (uint8_t *)memset(in, 1, INPUT_BYTES) + INPUT_BYTES;
+        assert_ok(colld_barrier(rank->world, NULL));
+        colld_status status =
+            colld_allreduce(group, in, out, INPUT_BYTES, COLLD_UINT8, COLLD_SUM, &request);
+        if (rank->rank == 1)
+            assert_ok(colld_abort(group, NULL));
+        if (status == COLLD_OK)
+            status = colld_wait(request);
+        memset(in, 0, INPUT_BYTES);
+        for (size_t i = 0; status == COLLD_OK && i < INPUT_BYTES; i++)
+            assert_int_equal(out[i], rank->size);
+        assert_ok(colld_free(in));
+        assert_ok(colld_group_free(group));
+    }
+}
+
+static void no_call_succeeds_on_an_input_that_was_taken_back(void **state) {
+    (void)state;
+    run(&(struct row){.placement = "111"}, abort_and_spoil_the_input);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        DRILL_TEST(no_call_succeeds_on_an_input_that_was_taken_back),
         DRILL_TEST(the_first_reason_stays_and_a_shrink_keeps_every_rank)};
     int failures = RUN_DRILL_ROWS(rows, another_rank_aborts);
     failures += RUN_DRILL_ROWS(rows, another_thread_aborts);
