@@ -110,7 +110,8 @@ static void disagree_on_the_call(struct rank *rank) {
 }
 
 static void agree_while_a_request_runs(struct rank *rank) {
-    static int values[COUNT_CHUNKED] = {[COUNT_CHUNKED - 1] = 3};
+    static int values[COUNT_CHUNKED];
+    values[COUNT_CHUNKED - 1] = 3;
     colld_request *request;
     assert_ok(colld_allreduce(rank->world, values, values, COUNT_CHUNKED, COLLD_INT32, COLLD_SUM,
                               &request));

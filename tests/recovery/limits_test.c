@@ -3,7 +3,9 @@
 #include "tests/faults/kit/drill.h"
 #include "tests/faults/kit/workload.h"
 
+#include <stdatomic.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 enum { MAX_USER_CLIENTS = 4096 };
 
@@ -26,7 +28,7 @@ static colld_status attach_processes(struct rank *rank) {
 
 static colld_status make_groups(struct rank *rank) {
     colld_group *group;
-    for (int groups = 1; groups < MAX_GROUPS; groups++)
+    for (int groups = 1; groups < MAX_GROUPS; groups++, rank_step(rank))
         assert_ok(colld_group_duplicate(rank->world, &group));
     return colld_group_duplicate(rank->world, &group);
 }
@@ -55,6 +57,8 @@ static const struct row {
     {"one allocation", allocate_too_much, "5497558138880"},
 };
 
+static atomic_bool *refused;
+
 static void become_alice(struct rank *rank) {
     (void)rank;
     process_become(USER_ALICE);
@@ -75,8 +79,10 @@ static void hoard_until_killed(struct rank *rank) {
     const struct row *row = rank->context;
     assert_fails(row->hoard(rank), COLLD_ERR_RESOURCE, "%s", row->refusal);
     assert_ok(colld_barrier(rank->world, NULL));
+    *refused = true;
     rank_step(rank);
-    ranks_await_step(rank->ranks, 0, 2);
+    for (;;)
+        pause();
 }
 
 static void run_job_as(rank_fn *become) {
@@ -87,13 +93,15 @@ static void run_job_as(rank_fn *become) {
 
 static void a_limit_holds_for_one_user_and_while_it_is_reached(void **state) {
     require_root();
+    refused = shared_allocate(sizeof *refused);
     const struct drill *drill = drill_shared();
     struct ranks *hoarder =
         ranks_start(drill->cluster, (struct ranks_options){.placement = "0",
                                                            .before_join = become_alice,
                                                            .body = hoard_until_killed,
                                                            .context = *state});
-    ranks_await_step(hoarder, 0, 1);
+    for (unsigned step = 1; !*refused; step++)
+        ranks_await_step(hoarder, 0, step);
     run_job_as(become_bob);
     ranks_kill(hoarder, 0);
     ranks_finish(hoarder);
