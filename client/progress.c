@@ -123,11 +123,17 @@ static void succeed_first(struct group *group) {
     finish_first(group);
 }
 
+/* Returns whether the buffers can go back to the user. */
+static bool take_back_buffers(const struct group *group, uint64_t operation) {
+    const struct board *board = &group->actor.venue.board;
+    board_withdraw(board, operation);
+    return board->head->lent_sends == 0 || group->job->daemon_lost.status != COLLD_OK;
+}
+
 static void fail_all(struct group *group) {
     const struct charter *charter = group_charter(group);
     bool found_here = group->failed_from <= charter_failed_from(charter);
     heap_stop_reuse(group->job->heap);
-    board_withdraw(&group->actor.venue.board, STAILQ_FIRST(&group->running)->number);
     while (!STAILQ_EMPTY(&group->running)) {
         struct colld_request *request = STAILQ_FIRST(&group->running);
         request->result = found_here ? group->failure : *charter_failure(charter);
@@ -161,7 +167,7 @@ static enum outcome progress_group(struct group *group, enum effort effort) {
     const struct colld_request *first;
     while ((first = STAILQ_FIRST(&group->running)) && has_result(group, first))
         succeed_first(group);
-    if (first && first->number >= failed_from(group)) {
+    if (first && first->number >= failed_from(group) && take_back_buffers(group, first->number)) {
         fail_all(group);
         moved = true;
     }

@@ -206,8 +206,14 @@ struct group *group_enter(struct job *job, const struct group_wish *wish, uint32
 }
 
 void group_fail_here(struct group *group, uint64_t operation, const struct error *why) {
-    if (charter_fail(&group->share->charter, operation, why))
-        hall_ring(group->job->share->hall, SLEEPERS_ALL);
+    struct job_share *job = group->job->share;
+    if (!charter_fail(&group->share->charter, operation, why))
+        return;
+    hall_ring(job->hall, SLEEPERS_ALL);
+    /* So that they withdraw their offers, which the ranks wait for. */
+    for (uint32_t lane = 0; group->share->board.head->lent_sends > 0 && lane < job->lane_count;
+         lane++)
+        hall_summon(job->hall, lane, group->share->charter.head->index, job->inner_fds[lane]);
 }
 
 static void fail_and_tell_keeper(struct group *group, uint32_t rank, uint64_t operation,

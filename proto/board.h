@@ -71,6 +71,9 @@ struct board_head {
     APART _Atomic uint32_t stalled;       /* Members that wait for room in their rings. */
     APART _Atomic uint64_t delegated_end; /* No operation from here on was left to the daemon. */
     APART _Atomic uint64_t withdrawal;    /* See board_withdraw. */
+    /* Sends that may still read members' shared buffers. They cannot be called back, so a failed
+     * call does not return before they end. Each is counted before the withdrawal is looked at. */
+    APART _Atomic uint64_t lent_sends;
     struct slot slots[MAX_SLOTS];
     struct tally tallies[EDITIONS][COLLECTIVES * 2 * MAX_CHOICE_RANGES];
     struct {

@@ -310,6 +310,25 @@ static struct header header_for(const struct task *task) {
                            .signature = call_of(exchange)->recipe.signature};
 }
 
+static void end_loan(const struct exchange *exchange) {
+    const struct call *call = call_of(exchange);
+    const struct board *board = &call->venue->board;
+    if (call->lenders > 0 && --board->head->lent_sends == 0 &&
+        board_is_withdrawn(board, UINT64_MAX - 1))
+        venue_ring_all(call->venue);
+}
+
+/* Returns false if the data may be wrong, in which case the group is about to fail. */
+static bool begin_loan(const struct exchange *exchange) {
+    const struct call *call = call_of(exchange);
+    if (call->lenders > 0)
+        call->venue->board.head->lent_sends++;
+    if (!board_is_withdrawn(&call->venue->board, call->number))
+        return true;
+    end_loan(exchange);
+    return false;
+}
+
 static void on_receipt(struct receipt *receipt, bool sent) {
     struct task *task = (struct task *)receipt;
     struct exchange *exchange = task->part->exchange;
@@ -317,6 +336,7 @@ static void on_receipt(struct receipt *receipt, bool sent) {
         finish(task);
         lane_group_watch(exchange->group);
     }
+    end_loan(exchange);
     release(exchange);
 }
 
@@ -334,8 +354,6 @@ static void run_send(struct task *task) {
         return;
     }
     struct header header = header_for(task);
-    if (board_is_withdrawn(&exchange->group->share->board, header.address.operation))
-        return; /* The data may be wrong, and the group is about to fail. */
     header.sizes_hash = (uint32_t)data.sizes_hash;
     uint32_t node = node_of(exchange, header.address.to);
     if (node == exchange->group->job->share->node) {
@@ -343,10 +361,13 @@ static void run_send(struct task *task) {
         finish(task);
         return;
     }
+    if (!begin_loan(exchange))
+        return;
     task->receipt.done = on_receipt;
     exchange->references++;
     if (!courier_send(exchange->group->job, node, &header, &data, &task->receipt)) {
         exchange->references--;
+        end_loan(exchange);
         fail_for_memory(exchange);
     }
 }

@@ -8,6 +8,9 @@
 
 #include <string.h>
 
+/* Of a member's buffers, in a call that is taken to be waiting on latency. */
+#define HURRIED_BYTES (16 * KIB)
+
 static uint64_t failed_from(const struct lane_group *group) {
     return MIN(group->failed_from, charter_failed_from(&group->share->charter));
 }
@@ -16,7 +19,8 @@ static void on_exchange(struct actor *actor, const struct chunk *chunk) {
     struct lane_group *group =
         (struct lane_group *)((char *)actor - offsetof(struct lane_group, actor));
     struct lane *lane = group->job->lane;
-    if (call_is_light(chunk->call)) {
+    if (chunk->call->chunks == 1 &&
+        chunk->call->footprint <= HURRIED_BYTES * group->share->board.members) {
         lane->hurried_job = group->job->id;
         lane->hurried_ns = lane->now_ns;
     }

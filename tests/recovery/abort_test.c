@@ -115,6 +115,7 @@ static void abort_and_spoil_the_input(struct rank *rank) {
 static void no_call_succeeds_on_an_input_that_was_taken_back(void **state) {
     (void)state;
     run(&(struct row){.placement = "111"}, abort_and_spoil_the_input);
+    run(&(struct row){.placement = "012"}, abort_and_spoil_the_input);
 }
 
 int main(void) {
