@@ -102,7 +102,7 @@ static int small_value(int i) {
         CHECK_NUMBER(Type, datatype, integer_ops, 1)                        \
         Type minus_one = (Type)-1, largest = rank == 0 ? minus_one : 1;     \
         MPI_Allreduce(MPI_IN_PLACE, &largest, 1, datatype, MPI_MAX, WORLD); \
-        CHECK(largest == MAX(minus_one, 1));                                \
+        CHECK(largest == (minus_one > 1 ? minus_one : 1));                  \
     }
 
 #define CHECK_PAIR(Value, datatype)                                                              \
