@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 enum { JOIN_TIMEOUT_MS = 10000 };
 
@@ -138,6 +139,10 @@ static void serve(struct rank *rank) {
         status = work_until_dismissed(rank);
     if (!is_excused(rank, status))
         assert_ok(status);
+    if (rank->world)
+        assert_ok(colld_leave(rank->world));
+    /* The leak check at exit stops the process itself, and hangs if a SIGCONT comes meanwhile. */
+    _exit(EXIT_SUCCESS);
 }
 
 struct crew *crew_start(const struct cluster *cluster, const struct excuses *excuses,
