@@ -28,12 +28,12 @@ void progress_submit(struct colld_request *request) {
         group->unposted = request;
 }
 
-colld_status progress_add_context(struct error *error, const struct group *group,
-                                  enum collective collective, uint64_t number) {
-    return error_set(error, error->status, "job \"%s\"%s, %s #%" PRIu64 ", rank %u on %s: %s",
-                     group->job->name, group == group->job->world ? "" : ", in a subgroup",
-                     collectives[collective].name, number + 1, group->rank,
-                     group_charter(group)->head->host, error->text);
+static void add_context(struct error *error, const struct group *group, enum collective collective,
+                        uint64_t number) {
+    error_set(error, error->status, "job \"%s\"%s, %s #%" PRIu64 ", rank %u on %s: %s",
+              group->job->name, group == group->job->world ? "" : ", in a subgroup",
+              collectives[collective].name, number + 1, group->rank,
+              group_charter(group)->head->host, error->text);
 }
 
 static uint64_t failed_from(const struct group *group) {
@@ -138,8 +138,8 @@ static void fail_all(struct group *group) {
         struct colld_request *request = STAILQ_FIRST(&group->running);
         request->result = found_here ? group->failure : *charter_failure(charter);
         text_make_printable(request->result.text, sizeof request->result.text);
-        progress_add_context(&request->result, group, request->order.recipe.signature.collective,
-                             request->number);
+        add_context(&request->result, group, request->order.recipe.signature.collective,
+                    request->number);
         finish_first(group);
     }
     group->unopened = group->unposted = NULL;

@@ -22,7 +22,3 @@ void progress_fail_job(struct job *job, const struct error *why);
 
 /* Marks a finished request as reported. */
 void progress_report(struct colld_request *request);
-
-/* Puts "job, operation, rank and host" before an error's text. */
-colld_status progress_add_context(struct error *error, const struct group *group,
-                                  enum collective collective, uint64_t number);

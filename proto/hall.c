@@ -1,6 +1,5 @@
 #include "proto/hall.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <sys/eventfd.h>
@@ -11,11 +10,10 @@ void hall_announce(struct hall *hall, uint32_t sleeper) {
     atomic_fetch_or(&hall->sleepers, sleeper);
 }
 
-bool hall_sleep(struct hall *hall, uint32_t sleeper, uint32_t rings, uint64_t deadline_ns) {
+void hall_sleep(struct hall *hall, uint32_t sleeper, uint32_t rings, uint64_t deadline_ns) {
     struct timespec deadline = {(time_t)(deadline_ns / NS_PER_S), (long)(deadline_ns % NS_PER_S)};
-    return syscall(SYS_futex, &hall->bell, FUTEX_WAIT_BITSET, rings,
-                   deadline_ns == UINT64_MAX ? NULL : &deadline, NULL, sleeper) == 0 ||
-           errno != ETIMEDOUT;
+    syscall(SYS_futex, &hall->bell, FUTEX_WAIT_BITSET, rings,
+            deadline_ns == UINT64_MAX ? NULL : &deadline, NULL, sleeper);
 }
 
 void hall_ring_always(struct hall *hall, uint32_t sleepers) {

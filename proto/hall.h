@@ -88,9 +88,9 @@ static inline uint32_t hall_rings(struct hall *hall) {
 /* Asks to be woken. Take hall_rings before this, and look for work after it. */
 void hall_announce(struct hall *hall, uint32_t sleeper);
 
-/* Returns at once if the bell has rung since `rings`, and false on reaching `deadline_ns`, which
+/* Returns at once if the bell has rung since `rings`, and at the latest at `deadline_ns`, which
  * may be UINT64_MAX. */
-bool hall_sleep(struct hall *hall, uint32_t sleeper, uint32_t rings, uint64_t deadline_ns);
+void hall_sleep(struct hall *hall, uint32_t sleeper, uint32_t rings, uint64_t deadline_ns);
 
 /* Wakes these whether or not they asked for it. */
 void hall_ring_always(struct hall *hall, uint32_t sleepers);
