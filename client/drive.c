@@ -102,7 +102,16 @@ static void let_others_in(struct job *job) {
     job_lock(job);
 }
 
-void drive_until(struct job *job, bool (*is_over)(const void *subject), const void *subject) {
+/* With no request to go by, the oldest of a busy group stands for what is waited for. */
+static void note_awaited(struct job *job, const struct colld_request *request) {
+    if (!request && !LIST_EMPTY(&job->busy))
+        request = STAILQ_FIRST(&LIST_FIRST(&job->busy)->running);
+    if (request)
+        job->journal->awaited = request->record;
+}
+
+static void drive(struct job *job, bool (*is_over)(const void *subject), const void *subject,
+                  const struct colld_request *awaited) {
     struct patience patience = {0};
     uint64_t hook_due_ns = 0;
     job->callers++;
@@ -112,8 +121,11 @@ void drive_until(struct job *job, bool (*is_over)(const void *subject), const vo
             let_others_in(job);
         } else if (!pause_unlocked(job, &patience)) {
             hook_due_ns = run_idle_hook(job, hook_due_ns);
-            if (!is_over(subject))
-                doze(job, sleeper_caller(job->local_rank), hook_due_ns);
+            if (is_over(subject))
+                break;
+            note_awaited(job, awaited);
+            doze(job, sleeper_caller(job->local_rank), hook_due_ns);
+            job->journal->awaited.began = 0;
         }
     }
     job->callers--;
@@ -121,12 +133,16 @@ void drive_until(struct job *job, bool (*is_over)(const void *subject), const vo
         drive_and_return(job);
 }
 
+void drive_until(struct job *job, bool (*is_over)(const void *subject), const void *subject) {
+    drive(job, is_over, subject, NULL);
+}
+
 static bool is_not_running(const void *request) {
     return ((const struct colld_request *)request)->state != REQUEST_RUNNING;
 }
 
 void drive_until_finished(const struct colld_request *request) {
-    drive_until(request->group->job, is_not_running, request);
+    drive(request->group->job, is_not_running, request, request);
 }
 
 static enum outcome do_light_work(struct job *job) {

@@ -57,6 +57,8 @@ static colld_status settle_in(struct job *job, struct attach_files *files, uint3
     premises->heaps = calloc(job->local_ranks, sizeof *premises->heaps);
     job->heap = heap_create(premises->heap_fd, job->local_rank);
     if (premises->hall && premises->heaps && job->heap) {
+        job->journal =
+            hall_journals(premises->hall, job->world->size, job->local_ranks) + job->local_rank;
         attach_set_timeout(job->socket, premises->hall->timeout_ms);
         return COLLD_OK;
     }

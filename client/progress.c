@@ -1,6 +1,7 @@
 #include "client/progress.h"
 
 #include "client/group.h"
+#include "client/journal.h"
 #include "client/post.h"
 #include "proto/attach.h"
 #include "proto/patience.h"
@@ -18,6 +19,9 @@ void progress_submit(struct colld_request *request) {
     request->delegated = request->came_last = false;
     request->overdue = false;
     request->deadline_ns = group->deadline_ms ? now_ns() + group->deadline_ms * NS_PER_MS : 0;
+    const struct order *order = &request->order;
+    journal_note_start(request, order->recipe.signature.collective, request->number,
+                       MAX(order->bytes[SIDE_IN], order->bytes[SIDE_OUT]), NO_PEER);
     group->undelegated++;
     if (STAILQ_EMPTY(&group->running))
         LIST_INSERT_HEAD(&group->job->busy, group, among_busy);
@@ -99,6 +103,9 @@ static void finish_first(struct group *group) {
         LIST_REMOVE(group, among_busy);
     group->undelegated -= !request->delegated;
     request->state = REQUEST_FINISHED;
+    struct journal_record *record = journal_note_end(request);
+    if (record)
+        record->algorithm = request->order.recipe.choice.algorithm;
     if (request->kind != REQUEST_BLOCKING && job->unreported++ == 0 && job->completion_fd >= 0)
         eventfd_write(job->completion_fd, 1);
 }

@@ -27,6 +27,8 @@ struct colld_request {
     bool came_last;       /* No other member was still to post it. */
     uint64_t deadline_ns; /* Or 0. */
     bool overdue;
+    struct journal_record record;
+    uint64_t journal_place;
     STAILQ_ENTRY(colld_request) in_group;
     struct error result;
 };
@@ -85,6 +87,7 @@ struct job {
     uint32_t lane_count;
     struct premises premises;
     size_t hall_bytes;
+    struct journal *journal;
     struct heap *heap;
     struct group *world;
     LIST_HEAD(, group) groups;

@@ -15,6 +15,7 @@ struct service {
     char transport[128]; /* For people. */
     uint64_t cache_bytes;
     uint32_t timeout_ms;
+    uint32_t long_wait_ms; /* A call that has waited this long is logged. 0: never. */
 };
 
 extern struct service service;

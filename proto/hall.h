@@ -6,7 +6,7 @@
  * steps, so at least one of them sees the other. */
 #pragma once
 
-#include "proto/base.h"
+#include "proto/journal.h"
 #include "proto/limits.h"
 
 #include <sched.h>
@@ -38,8 +38,18 @@ struct hall {
     uint32_t rank_lists[];
 };
 
+/* The ranks' journals follow the lists. */
+static inline size_t hall_journals_offset(uint32_t size, uint32_t local_ranks) {
+    return round_up(sizeof(struct hall) + (size_t)local_ranks * size * sizeof(uint32_t), 4 * KIB);
+}
+
+static inline struct journal *hall_journals(struct hall *hall, uint32_t size,
+                                            uint32_t local_ranks) {
+    return (struct journal *)((uint8_t *)hall + hall_journals_offset(size, local_ranks));
+}
+
 static inline size_t hall_bytes(uint32_t size, uint32_t local_ranks) {
-    return sizeof(struct hall) + (size_t)local_ranks * size * sizeof(uint32_t);
+    return hall_journals_offset(size, local_ranks) + local_ranks * sizeof(struct journal);
 }
 
 static inline uint32_t *hall_rank_list(struct hall *hall, uint32_t size, uint32_t local_rank) {

@@ -4,7 +4,7 @@
 root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 
 build_packages=(bazel-bootstrap pkg-config libevent-dev libsodium-dev libjansson-dev libhwloc-dev
-    libinih-dev)
+    libinih-dev libncurses-dev)
 if [ -n "${UCX_PREFIX:-}" ]; then
     UCX_PREFIX=$(realpath -m -- "$UCX_PREFIX")
 else

@@ -12,6 +12,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -20,6 +21,7 @@ extern "C" {
 
 typedef struct colld_group colld_group;
 typedef struct colld_request colld_request;
+typedef struct colld_window colld_window;
 
 /* Why the calling thread's last failed call failed, and what to do about it. */
 const char *colld_last_error(void);
@@ -35,6 +37,7 @@ typedef struct colld_identity {
     const char *socket;    /* Default: $COLLD_SOCKET, or /run/colld/colld.sock. */
     const char *algorithm; /* Overrides the table. Default: $COLLD_ALGORITHM. */
     int timeout_ms;        /* For all ranks to join. Default: $COLLD_JOIN_TIMEOUT s, or 5 min. */
+    bool has_fallback;     /* Calls that the table leaves to `mpi` return COLLD_DECLINED. */
 } colld_identity;
 
 /* Returns when all ranks have joined. With `identity` NULL, reads COLLD_JOB, COLLD_RANK, COLLD_SIZE
@@ -192,6 +195,68 @@ colld_status colld_scan(colld_group *group, const void *in, void *out, size_t co
 /* Rank 0's output is left untouched. */
 colld_status colld_exscan(colld_group *group, const void *in, void *out, size_t count,
                           colld_type type, colld_op op, colld_request **request);
+
+/* Messages
+ *
+ * A receive takes the oldest message of its group that fits its source and tag, and a message goes
+ * to the oldest receive that it fits. A send may wait for its receive. Both have the blocking,
+ * nonblocking and persistent forms of a collective. */
+
+enum { COLLD_ANY = -1 }; /* As the source or the tag of a receive. */
+
+typedef struct colld_envelope {
+    int source;
+    int tag;
+    size_t count;    /* The elements that came. */
+    uint64_t number; /* How many messages the source had sent to this rank in this group before. */
+} colld_envelope;
+
+/* A tag is not negative. */
+colld_status colld_send(colld_group *group, const void *in, size_t count, colld_type type,
+                        int target, int tag, colld_request **request);
+
+/* The message may be shorter than `count`; a longer one is COLLD_ERR_MISMATCH. `envelope` may be
+ * NULL, and is otherwise written by the time that the request is complete. */
+colld_status colld_recv(colld_group *group, void *out, size_t count, colld_type type, int source,
+                        int tag, colld_envelope *envelope, colld_request **request);
+
+/* Windows
+ *
+ * A window opens some memory of each rank to the others. An epoch runs from one fence to the next.
+ * Its accesses take effect at some time during it, and their buffers belong to colld until it ends.
+ * In one epoch an element may be read, or written by one put or get, or accumulated into.
+ * Displacements are in elements of the access's type. An access outside the target's window, or
+ * before the first fence, is COLLD_ERR_INVALID and does nothing.
+ *
+ * All ranks of the group make the window, call each fence and free it. Their sizes may differ. */
+
+colld_status colld_window_create(colld_group *group, void *memory, size_t bytes,
+                                 colld_window **window);
+
+/* The memory is as from colld_alloc, is zeroed, and goes with the window. */
+colld_status colld_window_allocate(colld_group *group, size_t bytes, void **memory,
+                                   colld_window **window);
+
+/* Ends the last epoch as a fence does, then frees the window even if that failed. */
+colld_status colld_window_free(colld_window *window);
+
+/* The size of a rank's part, or 0 if there is no such rank. */
+size_t colld_window_bytes(const colld_window *window, int rank);
+
+/* Returns when this rank's accesses, and all accesses to its part, have taken effect. */
+colld_status colld_fence(colld_window *window);
+
+colld_status colld_put(colld_window *window, const void *in, size_t count, colld_type type,
+                       int target, size_t displacement);
+
+colld_status colld_get(colld_window *window, void *out, size_t count, colld_type type, int target,
+                       size_t displacement);
+
+/* target[i] = target[i] op in[i], for COLLD_REPLACE or a constant operation other than the average.
+ * A target applies an epoch's accumulates by the rank of their origin, and then in the order in
+ * which that made them, so the bits are the same on every run. */
+colld_status colld_accumulate(colld_window *window, const void *in, size_t count, colld_type type,
+                              colld_op op, int target, size_t displacement);
 
 /* Requests
  *

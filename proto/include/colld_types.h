@@ -14,6 +14,7 @@ typedef enum colld_status {
     COLLD_ERR_TIMEOUT,   /* Not all ranks joined in time, or a deadline has passed. */
     COLLD_ERR_RESOURCE,  /* Memory or descriptors ran out, or a stated limit was passed. */
     COLLD_ERR_ABORTED,   /* A rank has called colld_abort or colld_shrink on the group. */
+    COLLD_DECLINED,      /* See `has_fallback`. Nothing was started, on any rank. */
 } colld_status;
 
 typedef enum colld_type {
@@ -60,6 +61,7 @@ enum {
     COLLD_BITWISE_XOR,
     COLLD_MINLOC,
     COLLD_MAXLOC,
+    COLLD_REPLACE = -1, /* For colld_accumulate only. */
 };
 
 /* A user's operation: right[i] = left[i] op right[i] for `count` operands, where `left` comes from

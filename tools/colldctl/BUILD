@@ -8,6 +8,7 @@ cc_binary(
         "-linih",
         "-ljansson",
         "-lm",
+        "-lncursesw",
         "-lsodium",
     ],
     visibility = ["//:tools_and_tests"],
