@@ -85,6 +85,7 @@ static colld_status start(const struct options *options, struct error *error) {
     service.cache_bytes = machine_cache_bytes();
     service.has_key = options->key_count > 0;
     service.timeout_ms = options->timeout_seconds * 1000;
+    service.long_wait_ms = options->long_wait_seconds * 1000;
     snprintf(service.transport, sizeof service.transport, "none");
 
     links_start(service.base, card, &keyring, service.timeout_ms, &link_handlers);

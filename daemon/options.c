@@ -26,6 +26,7 @@ static const char HELP[] =
     "  --workers N         threads that move data (default: 1 for each 16 cores, at most 4)\n"
     "  --table FILE        rules that choose algorithms (default: built in); SIGHUP rereads it\n"
     "  --peer-timeout S    seconds until a silent daemon fails its jobs (default: 5)\n"
+    "  --long-wait SECONDS log a call that has waited this long (default: 30; 0: never)\n"
     "  --quiet             log only warnings and errors\n"
     "  --help, --version\n"
     "\n"
@@ -102,6 +103,10 @@ static void apply(struct options *options, int letter, const char *value) {
         if (!read_number(value, '\0', 3, 86400, &options->timeout_seconds))
             reject("--peer-timeout", "a number of seconds from 3 to 86400", value);
         break;
+    case 'L':
+        if (!read_number(value, '\0', 0, 86400, &options->long_wait_seconds))
+            reject("--long-wait", "a number of seconds from 0 to 86400", value);
+        break;
     case 'q':
         options->quiet = true;
         break;
@@ -128,6 +133,7 @@ struct options options_parse(int argc, char **argv) {
         {"workers", required_argument, NULL, 'w'},
         {"table", required_argument, NULL, 't'},
         {"peer-timeout", required_argument, NULL, 'T'},
+        {"long-wait", required_argument, NULL, 'L'},
         {"quiet", no_argument, NULL, 'q'},
         {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'v'},
@@ -136,7 +142,8 @@ struct options options_parse(int argc, char **argv) {
     const char *socket = getenv("COLLD_SOCKET");
     struct options options = {.socket = socket && socket[0] ? socket : DEFAULT_SOCKET,
                               .listen = {INADDR_ANY, DEFAULT_PORT},
-                              .timeout_seconds = 5};
+                              .timeout_seconds = 5,
+                              .long_wait_seconds = 30};
     for (int letter; (letter = getopt_long(argc, argv, "h", known, NULL)) != -1;)
         apply(&options, letter, optarg);
     if (optind < argc)

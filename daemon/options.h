@@ -15,6 +15,7 @@ struct options {
     struct endpoint listen;
     uint32_t workers; /* 0: as many as suit the node. */
     uint32_t timeout_seconds;
+    uint32_t long_wait_seconds;
     bool quiet;
 };
 
