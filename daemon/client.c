@@ -1,6 +1,7 @@
 #include "daemon/client.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/base/discard.h"
 #include "daemon/base/index.h"
 #include "daemon/council.h"
 #include "daemon/group.h"
@@ -37,12 +38,11 @@ static void tell_root(const struct client *client, enum control_kind kind) {
     link_send(client->root, kind, &message, sizeof message, NULL, 0);
 }
 
-static void close_event(struct event *event) {
-    if (!event)
-        return;
+/* Returns its descriptor. */
+static int free_event(struct event *event) {
     int fd = event_get_fd(event);
     event_free(event);
-    close(fd);
+    return fd;
 }
 
 static void destroy(struct client *client) {
@@ -53,8 +53,9 @@ static void destroy(struct client *client) {
     quota_of(client->uid)->clients--;
     index_remove(&clients_by_id, &client->id);
     LIST_REMOVE(client, among_all);
-    close_event(client->socket);
-    close_event(client->exit);
+    discard_socket(free_event(client->socket));
+    if (client->exit)
+        close(free_event(client->exit));
     free(client);
 }
 
@@ -104,10 +105,7 @@ static void load_table(struct client *client, struct attach_request *request,
                        const struct attach_files *files) {
     struct error result;
     text_make_printable(request->table_name, sizeof request->table_name);
-    if (service_is_administrator(client->uid))
-        reload_from_memory(request->table_name, files->count == 1 ? files->fds[0] : -1, &result);
-    else
-        error_set(&result, COLLD_ERR_REFUSED, "only root and the daemon's user may load a table");
+    reload_from_memory(request->table_name, files->count == 1 ? files->fds[0] : -1, &result);
     client_reply(client, &result, NULL);
 }
 
@@ -227,14 +225,10 @@ static bool serve(struct client *client, struct attach_request *request,
     return true;
 }
 
-static void on_request(evutil_socket_t fd, short what, void *argument) {
-    (void)what;
-    struct client *client = argument;
+static void take_request(struct client *client, int fd) {
     struct attach_request request;
     struct attach_files files;
     ssize_t got = attach_receive(fd, &request, sizeof request, &files);
-    if (got < 0 && errno == EAGAIN)
-        return;
     bool served = got == sizeof request && request.version == PROTOCOL_VERSION &&
                   serve(client, &request, &files);
     attach_files_close(&files);
@@ -247,6 +241,23 @@ static void on_request(evutil_socket_t fd, short what, void *argument) {
         client_reply(client, &why, NULL);
     }
     destroy(client);
+}
+
+/* Only a table comes as a file, and the daemon touches none but an administrator's. */
+static void on_request(evutil_socket_t fd, short what, void *argument) {
+    (void)what;
+    static const struct error NO_FILES = {COLLD_ERR_REFUSED,
+                                          "only root and the daemon's user may load a table"};
+    struct client *client = argument;
+    enum next_message next = discard_peek(fd);
+    if (next == NEXT_BRINGS_FILES && !service_is_administrator(client->uid)) {
+        client_reply(client, &NO_FILES, NULL);
+        destroy(client);
+    } else if (next == NEXT_UNREADABLE) {
+        destroy(client);
+    } else if (next != NEXT_NOT_YET) {
+        take_request(client, fd);
+    }
 }
 
 /* Its last notices are still to be read, and then the socket ends. */
@@ -280,7 +291,7 @@ void client_accept(int fd, struct endpoint unused) {
     socklen_t length = sizeof peer;
     if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &length) != 0 ||
         !is_within_quota(fd, peer.uid)) {
-        close(fd);
+        discard_socket(fd);
         return;
     }
     struct client *client = must_allocate(1, sizeof *client);
