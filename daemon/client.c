@@ -314,6 +314,7 @@ void client_apologize(int fd) {
               "the daemon on %s cannot take another client (%s); raise its ulimit -n",
               service.card.node.host, strerror(EMFILE));
     attach_send(fd, &reply, sizeof reply, NULL);
+    discard_socket(fd);
 }
 
 void clients_link_broken(struct link *link, const struct error *why) {

@@ -30,7 +30,7 @@ struct client {
 /* Takes a connected socket. */
 void client_accept(int fd, struct endpoint unused);
 
-/* Answers a process that there is no descriptor for. */
+/* Answers a process that there is no descriptor for, and hangs up. */
 void client_apologize(int fd);
 
 struct client *client_find(uint64_t id);

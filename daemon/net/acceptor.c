@@ -1,6 +1,7 @@
 #include "daemon/net/acceptor.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/base/discard.h"
 #include "daemon/net/guard.h"
 
 #include <errno.h>
@@ -17,6 +18,8 @@ static void on_readable(evutil_socket_t listener, short what, void *argument) {
     (void)what;
     struct acceptor *acceptor = argument;
     struct endpoint from;
+    if (acceptor->spare_fd < 0) /* The last socket that was turned away had not yet closed. */
+        acceptor->spare_fd = spare_descriptor();
     int fd = unguarded_accept(listener, &from);
     if (fd >= 0)
         acceptor->accepted(fd, from);
@@ -41,7 +44,7 @@ void acceptor_destroy(struct acceptor *acceptor) {
         return;
     int fd = event_get_fd(acceptor->readable);
     event_free(acceptor->readable);
-    close(fd);
+    discard_socket(fd);
     close(acceptor->spare_fd);
     free(acceptor);
 }

@@ -86,7 +86,8 @@ void turn_away(int listener, int *spare_fd, void (*apologize)(int fd)) {
         log_warning("out of file descriptors; raise the daemon's limit");
         if (apologize)
             apologize(fd);
-        close(fd);
+        else
+            close(fd);
     }
     *spare_fd = spare_descriptor();
 }

@@ -33,7 +33,7 @@ int unguarded_connect(int fd, struct endpoint to);
 int unguarded_listen(int fd);
 
 /* With no descriptor left, whoever connects would hang and the listener's loop would spin. A spare
- * one lets the daemon accept, `apologize` unless that is NULL, and hang up. */
+ * one lets the daemon accept, and hang up. `apologize`, unless NULL, does the hanging up. */
 int spare_descriptor(void);
 void turn_away(int listener, int *spare_fd, void (*apologize)(int fd));
 

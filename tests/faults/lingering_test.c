@@ -90,6 +90,7 @@ static const struct row {
     {"in an empty message", in_an_empty_message, false},
     {"behind the last message that is read", behind_the_last_message_read, false},
     {"on many connections", on_many_connections, false},
+    {"on a connection that is turned away", in_a_request, true},
 };
 
 static atomic_bool *may_end;
