@@ -4,7 +4,7 @@
 root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 
 build_packages=(bazel-bootstrap pkg-config libevent-dev libsodium-dev libjansson-dev libhwloc-dev
-    libinih-dev libncurses-dev)
+    libinih-dev libncurses-dev libsystemd-dev)
 if [ -n "${UCX_PREFIX:-}" ]; then
     UCX_PREFIX=$(realpath -m -- "$UCX_PREFIX")
 else
@@ -13,7 +13,7 @@ fi
 # shellcheck disable=SC2034 # For the scripts that source this file.
 development_packages=("${build_packages[@]}" libcmocka-dev libseccomp-dev libopenmpi-dev openmpi-bin
     gcc-aarch64-linux-gnu libc6-dev-arm64-cross iproute2 nftables jq procps clang-format clang-tidy
-    shellcheck clang libclang-rt-dev llvm spin)
+    shellcheck clang libclang-rt-dev llvm spin curl cmake man-db)
 
 say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
 

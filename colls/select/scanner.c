@@ -104,8 +104,7 @@ static size_t edit_distance(const char *token, const char *name) {
     return row[length];
 }
 
-/* NULL if the token would have to lose half its letters. */
-static const char *nearest_name(const char *token, const char *const *names, size_t count) {
+const char *nearest_name(const char *token, const char *const *names, size_t count) {
     const char *nearest = NULL;
     size_t least = strlen(token) / 2 + 1;
     for (size_t i = 0; i < count; i++) {

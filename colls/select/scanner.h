@@ -47,3 +47,6 @@ bool scanner_refuse(struct scanner *scanner, const char *what, const char *const
 
 #define SCANNER_FAIL(scanner, ...) \
     (error_set((scanner)->error, COLLD_ERR_INVALID, __VA_ARGS__), false)
+
+/* For a token shorter than TOKEN_BYTES. NULL if it would have to lose half its letters. */
+const char *nearest_name(const char *token, const char *const *names, size_t count);

@@ -20,7 +20,7 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
-enum { PROOF_TIMEOUT_MS = 10000, ACCEPTS_PER_CALL = 64, MAX_BUSY_PORTS = 4096 };
+enum { PROOF_TIMEOUT_MS = 10000, ACCEPTS_PER_CALL = 64, MAX_BUSY_PORTS = 4096, MAX_GUESTS = 64 };
 
 /* UCX may have closed it since, and the number may be another socket's by now. */
 struct connection {
@@ -45,6 +45,15 @@ static struct {
     int spare_fd;
     _Atomic uint64_t refusals;
 } guard = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* The exempt listener. Only the main thread goes beyond `cookie`. */
+static struct {
+    _Atomic uint64_t cookie;
+    int spare_fd;
+    bool has_had_turn;
+    uint64_t arrivals;
+    struct connection guests[MAX_GUESTS];
+} lobby;
 
 static struct endpoint endpoint_of(const struct sockaddr_in *address) {
     return (struct endpoint){address->sin_addr.s_addr, ntohs(address->sin_port)};
@@ -216,12 +225,36 @@ static bool admit_connection(int fd, const struct sockaddr_in *address, bool as_
     return peer != NULL;
 }
 
+void guard_exempt(int listener) {
+    lobby.spare_fd = spare_descriptor();
+    lobby.cookie = cookie_of(listener);
+}
+
+/* libevent accepts until EAGAIN, so it gets that after each guest, or a flood would hold it. */
+static int accept_guest(int listener, struct sockaddr *address, socklen_t *length, int flags) {
+    int fd = lobby.has_had_turn ? -1 : (int)syscall(SYS_accept4, listener, address, length, flags);
+    if (fd < 0 && !lobby.has_had_turn && (errno == EMFILE || errno == ENFILE))
+        turn_away(listener, &lobby.spare_fd, NULL);
+    lobby.has_had_turn = fd >= 0;
+    if (fd < 0) {
+        errno = EAGAIN;
+        return -1;
+    }
+    struct connection *oldest = &lobby.guests[lobby.arrivals++ % MAX_GUESTS];
+    if (oldest->cookie)
+        cut(*oldest);
+    *oldest = (struct connection){fd, cookie_of(fd)};
+    return fd;
+}
+
 EXPORTED int accept4(int listener, struct sockaddr *address, socklen_t *length, int flags);
 
 /* This runs on UCX's own thread, which closes its listener for good on any error but EAGAIN. */
 int accept4(int listener, struct sockaddr *address, socklen_t *length, int flags) {
     if (!is_tcp(listener))
         return (int)syscall(SYS_accept4, listener, address, length, flags);
+    if (lobby.cookie && cookie_of(listener) == lobby.cookie)
+        return accept_guest(listener, address, length, flags);
 
     for (int attempt = 0; attempt < ACCEPTS_PER_CALL; attempt++) {
         struct sockaddr_in from = {0};

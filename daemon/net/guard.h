@@ -27,6 +27,10 @@ void guard_admit(uint64_t id, const struct data_ports *ports);
 void guard_revoke(uint64_t id);
 uint64_t guard_refusals(void);
 
+/* Lets anyone in through one listener, for libevent's HTTP server. That has no limit on
+ * connections, so the oldest of 64 is cut to make way. */
+void guard_exempt(int listener);
+
 /* The plain system calls, for the control channel, which authenticates by itself. */
 int unguarded_accept(int listener, struct endpoint *from);
 int unguarded_connect(int fd, struct endpoint to);

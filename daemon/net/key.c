@@ -9,7 +9,7 @@
 
 enum { MAX_KEY_FILE_BYTES = 4096 };
 
-#define HOW_TO_MAKE "make one with: (umask 077; head -c 32 /dev/urandom >FILE)"
+#define HOW_TO_MAKE "make one with: colldctl keygen FILE"
 
 static colld_status read_key(struct key *key, int fd, const char *path, struct error *error) {
     struct stat file;

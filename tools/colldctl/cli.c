@@ -56,6 +56,10 @@ int cli_next_option(int argc, char **argv, const char *letters, const struct opt
     const char *word = argv[optind - 1];
     if (option == ':')
         exit(cli_usage_error("%s needs a value", word));
+    if (option == '?' && strcmp(word, "--version") == 0) {
+        puts("colldctl " COLLD_VERSION);
+        exit(EXIT_SUCCESS);
+    }
     if (option == '?' && strncmp(word, "--", 2) != 0)
         exit(cli_usage_error("unknown option -%c", optopt));
     if (option == '?')

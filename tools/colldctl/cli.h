@@ -21,8 +21,8 @@ void cli_print_line(FILE *stream, const char *format, ...) PRINTF_LIKE(2, 3);
 int cli_fail(const char *format, ...) PRINTF_LIKE(1, 2);
 int cli_usage_error(const char *format, ...) PRINTF_LIKE(1, 2);
 
-/* getopt_long, except that it reports a bad option itself and then exits with EXIT_USAGE. `letters`
- * may begin with '+', to stop at the first operand. */
+/* getopt_long, except that it answers --version or reports a bad option itself, and then exits.
+ * `letters` may begin with '+', to stop at the first operand. */
 int cli_next_option(int argc, char **argv, const char *letters, const struct option *options);
 
 /* The whole number in `text`. Anything else, or one out of range, exits with a usage error that
