@@ -11,6 +11,10 @@ const char *colld_last_error(void) {
     return last_error()->status == COLLD_OK ? "no error" : last_error()->text;
 }
 
+colld_status colld_set_error(colld_status status, const char *text) {
+    return FAIL(status, "%s", text ? text : "no reason given");
+}
+
 colld_status fail_null(const char *function, const char *argument) {
     return FAIL(COLLD_ERR_INVALID, "%s: `%s` is NULL", function, argument);
 }

@@ -44,6 +44,20 @@ static uint64_t failed_from(const struct group *group) {
     return MIN(group->failed_from, charter_failed_from(group_charter(group)));
 }
 
+static void read_failure(const struct group *group, struct error *error) {
+    const struct charter *charter = group_charter(group);
+    bool found_here = group->failed_from <= charter_failed_from(charter);
+    *error = found_here ? group->failure : *charter_failure(charter);
+    text_make_printable(error->text, sizeof error->text);
+}
+
+colld_status progress_check(const struct group *group, struct error *error) {
+    if (group->submitted < failed_from(group))
+        return COLLD_OK;
+    read_failure(group, error);
+    return error->status;
+}
+
 void progress_fail_group(struct group *group, uint64_t operation, const struct error *why) {
     if (operation >= failed_from(group))
         return;
@@ -138,13 +152,10 @@ static bool take_back_buffers(const struct group *group, uint64_t operation) {
 }
 
 static void fail_all(struct group *group) {
-    const struct charter *charter = group_charter(group);
-    bool found_here = group->failed_from <= charter_failed_from(charter);
     heap_stop_reuse(group->job->heap);
     while (!STAILQ_EMPTY(&group->running)) {
         struct colld_request *request = STAILQ_FIRST(&group->running);
-        request->result = found_here ? group->failure : *charter_failure(charter);
-        text_make_printable(request->result.text, sizeof request->result.text);
+        read_failure(group, &request->result);
         add_context(&request->result, group, request->order.recipe.signature.collective,
                     request->number);
         finish_first(group);

@@ -20,5 +20,8 @@ enum outcome progress_job(struct job *job, enum effort effort);
 void progress_fail_group(struct group *group, uint64_t operation, const struct error *why);
 void progress_fail_job(struct job *job, const struct error *why);
 
+/* Returns the failure that the group's next operation would meet, and only then sets `error`. */
+colld_status progress_check(const struct group *group, struct error *error);
+
 /* Marks a finished request as reported. */
 void progress_report(struct colld_request *request);

@@ -26,6 +26,23 @@ colld_status colld_set_deadline(colld_group *group, int milliseconds) {
     return COLLD_OK;
 }
 
+colld_status colld_set_label(colld_group *group, uint32_t label) {
+    if (!group)
+        return fail_null(__func__, "group");
+    atomic_store_explicit(&group->group->label, label, memory_order_relaxed);
+    return COLLD_OK;
+}
+
+colld_status colld_check(colld_group *group) {
+    if (!group)
+        return fail_null(__func__, "group");
+    struct group *own = group->group;
+    job_lock(own->job);
+    colld_status status = progress_check(own, last_error());
+    job_unlock(own->job);
+    return status;
+}
+
 colld_status colld_abort(colld_group *group, const char *reason) {
     if (!group)
         return fail_null(__func__, "group");

@@ -39,11 +39,17 @@ static void submit(struct colld_request *request) {
     progress_submit(request);
 }
 
+static void take_label(struct colld_request *request) {
+    request->order.recipe.signature.sizes_hash ^=
+        atomic_load_explicit(&request->group->label, memory_order_relaxed);
+}
+
 static colld_status run_blocking(struct group *group, const struct arguments *arguments) {
     struct colld_request request;
     job_lock(group->job);
     colld_status status = request_init(&request, group, REQUEST_BLOCKING, arguments);
     if (status == COLLD_OK) {
+        take_label(&request);
         submit(&request);
         if (!progress_express(&request))
             drive_until_finished(&request);
@@ -85,6 +91,7 @@ colld_status request_submit(colld_group *handle, const struct arguments *argumen
         group->job->requests++;
         group->references++;
         *request = made;
+        take_label(made);
         if (kind == REQUEST_NONBLOCKING)
             start(made);
     } else {

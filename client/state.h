@@ -68,6 +68,7 @@ struct group {
     struct error failure;
 
     uint64_t deadline_ms; /* Or 0. */
+    _Atomic uint32_t label;
 
     uint64_t children;    /* Groups that all ranks have made from this one. */
     void *list_histories; /* How often each list of ranks has been made a group. */

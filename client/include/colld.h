@@ -26,6 +26,9 @@ typedef struct colld_window colld_window;
 /* Why the calling thread's last failed call failed, and what to do about it. */
 const char *colld_last_error(void);
 
+/* For code on top of colld: makes `text` the calling thread's last error, and returns `status`. */
+colld_status colld_set_error(colld_status status, const char *text);
+
 /* Jobs */
 
 /* A field left NULL or 0 takes its default. */
@@ -86,6 +89,14 @@ colld_status colld_group_free(colld_group *group);
 /* Fails each call that has not finished this long after it was made, on all ranks. The default, 0,
  * waits for a slow rank for ever. */
 colld_status colld_set_deadline(colld_group *group, int milliseconds);
+
+/* The group's collectives carry `label` from now on, and calls whose labels differ are a mismatch
+ * however alike they are. It costs no time. The label is 0 at first. */
+colld_status colld_set_label(colld_group *group, uint32_t label);
+
+/* The failure that the group's next collective would meet, as far as it is known here. It waits for
+ * nobody. */
+colld_status colld_check(colld_group *group);
 
 /* Fails every unfinished and future collective of the group on all its ranks, which see `reason`
  * (or NULL) in their errors. It may interrupt a call in another thread. */

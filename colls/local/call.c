@@ -63,14 +63,21 @@ uint64_t recipe_slice(const struct recipe *recipe, uint32_t ranks) {
     return MAX(bytes / recipe->reducer.partial_bytes, 1);
 }
 
+/* With known sizes, the description already shows the hash that the label is folded into. */
+static bool differ_only_in_label(const struct signature *signature, const struct signature *other) {
+    return signature->sizes_hash != other->sizes_hash &&
+           strcmp(signature_describe(signature).text, signature_describe(other).text) == 0;
+}
+
 colld_status error_mismatch(struct error *error, uint32_t rank, const char *host,
                             const struct signature *signature, uint32_t other_rank,
                             const char *other_host, const struct signature *other_signature) {
     return error_set(error, COLLD_ERR_MISMATCH,
-                     "rank %u on %s called %s, but rank %u on %s called %s; all ranks must make "
-                     "the same calls in the same order",
+                     "rank %u on %s called %s, but rank %u on %s called %s%s; all ranks must "
+                     "make the same calls in the same order",
                      rank, host, signature_describe(signature).text, other_rank, other_host,
-                     signature_describe(other_signature).text);
+                     signature_describe(other_signature).text,
+                     differ_only_in_label(signature, other_signature) ? " with another label" : "");
 }
 
 static unsigned entry_flags(const struct ring_entry *entry) {
