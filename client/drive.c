@@ -11,6 +11,7 @@
 /* A timer that is due before the scheduler's own makes each sleep a third dearer. So the hook's
  * first run comes later for as long as waits end without it. */
 #define IDLE_HOOK_NS NS_PER_MS
+#define LONGEST_HOOK_GAP_NS (100 * NS_PER_MS)
 enum { MAX_HOOK_DOUBLINGS = 5 };
 
 /* Whether something must be noticed when it happens, and not only at the next call. */
@@ -44,24 +45,32 @@ static void doze(struct job *job, uint32_t sleeper, uint64_t deadline_ns) {
     watch_job(job);
 }
 
+/* One wait's timing of the hook. All zeros at first. */
+struct hook_timer {
+    uint64_t due_ns; /* 0 while the wait is moving: then it is not held up by the other library. */
+    uint64_t latest_ns; /* What moves may be another thread's calls, so there is a limit. */
+};
+
 /* Returns when the hook is next due. */
-static uint64_t run_idle_hook(struct job *job, uint64_t due_ns) {
+static uint64_t run_idle_hook(struct job *job, struct hook_timer *timer) {
     void (*hook)(void *) = job->idle_hook;
     void *context = job->idle_context;
     if (!hook)
         return UINT64_MAX;
     uint64_t now = now_ns();
-    if (now < due_ns)
-        return due_ns;
-    if (due_ns == 0) {
+    if (timer->due_ns == 0) {
         job->hook_doublings = MIN(job->hook_doublings + 1, MAX_HOOK_DOUBLINGS);
-        return now + (IDLE_HOOK_NS << (job->hook_doublings - 1));
+        timer->latest_ns = timer->latest_ns ? timer->latest_ns : now + LONGEST_HOOK_GAP_NS;
+        timer->due_ns = MIN(now + (IDLE_HOOK_NS << (job->hook_doublings - 1)), timer->latest_ns);
     }
+    if (now < timer->due_ns)
+        return timer->due_ns;
     job->hook_doublings = 0;
     job_unlock(job);
     hook(context);
     job_lock(job);
-    return now + IDLE_HOOK_NS;
+    *timer = (struct hook_timer){now + IDLE_HOOK_NS, now + LONGEST_HOOK_GAP_NS};
+    return timer->due_ns;
 }
 
 static bool shares_core_with_lane(const struct job *job) {
@@ -113,14 +122,15 @@ static void note_awaited(struct job *job, const struct colld_request *request) {
 static void drive(struct job *job, bool (*is_over)(const void *subject), const void *subject,
                   const struct colld_request *awaited) {
     struct patience patience = {0};
-    uint64_t hook_due_ns = 0;
+    struct hook_timer hook_timer = {0};
     job->callers++;
     while (!is_over(subject)) {
         if (progress_job(job, EFFORT_FULL) != OUTCOME_IDLE) {
             patience = (struct patience){0};
+            hook_timer.due_ns = 0;
             let_others_in(job);
         } else if (!pause_unlocked(job, &patience)) {
-            hook_due_ns = run_idle_hook(job, hook_due_ns);
+            uint64_t hook_due_ns = run_idle_hook(job, &hook_timer);
             if (is_over(subject))
                 break;
             note_awaited(job, awaited);

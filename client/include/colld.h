@@ -56,8 +56,9 @@ colld_status colld_leave(colld_group *world);
 enum { COLLD_ADDRESS_BYTES = 64 };
 colld_status colld_daemon_address(const char *socket, char address[COLLD_ADDRESS_BYTES]);
 
-/* Has a thread that is blocked in one of this job's calls run `hook` every millisecond, starting
- * within 16 ms, to keep another library moving. The hook must not call colld. NULL removes it. */
+/* Has a thread that is blocked in one of this job's calls run `hook`, to keep another library
+ * moving: every millisecond, starting within 16 ms of when the call stops making headway. The hook
+ * must not call colld. NULL removes it. */
 colld_status colld_set_idle_hook(colld_group *world, void (*hook)(void *context), void *context);
 
 /* Groups */
