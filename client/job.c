@@ -116,7 +116,10 @@ colld_status colld_join(const colld_identity *identity, colld_group **world) {
     }
     colld_status status = start_job(socket, &files, &request.join, world);
     attach_files_close(&files);
-    return status == COLLD_OK ? COLLD_OK : fail_to_join(&request.join, last_error());
+    if (status != COLLD_OK)
+        return fail_to_join(&request.join, last_error());
+    (*world)->group->job->has_fallback = identity && identity->has_fallback;
+    return COLLD_OK;
 }
 
 static bool is_idle(const void *job) {

@@ -231,14 +231,18 @@ static uint64_t packed_input_bytes(const struct order *order, uint32_t ranks) {
     return bytes;
 }
 
-/* All members come to the same answer, unless sizes are private. */
-static bool is_small(const struct order *order, uint32_t ranks) {
+static uint64_t agreed_input_bytes(const struct order *order, uint32_t ranks) {
     const struct recipe *recipe = &order->recipe;
-    bool per_rank = recipe->info->sides[SIDE_IN].per_rank;
-    uint64_t bytes = recipe->signature.count * recipe->signature.element_bytes;
-    bytes = recipe->info->sizes == SIZES_PRIVATE ? order->packed_input_bytes
-                                                 : bytes * (per_rank ? ranks : 1);
-    bool reads_all = recipe->info->reduces && !per_rank;
+    if (recipe->info->sizes == SIZES_PRIVATE)
+        return order->packed_input_bytes;
+    return recipe->signature.count * recipe->signature.element_bytes *
+           (recipe->info->sides[SIDE_IN].per_rank ? ranks : 1);
+}
+
+static bool is_small(const struct order *order, uint32_t ranks) {
+    const struct collective_info *info = order->recipe.info;
+    uint64_t bytes = order->agreed_input_bytes;
+    bool reads_all = info->reduces && !info->sides[SIDE_IN].per_rank;
     return bytes <= SMALL_BYTES && (!reads_all || bytes * ranks <= DIRECT_FOLD_BYTES);
 }
 
@@ -263,6 +267,7 @@ static colld_status complete_draft(struct draft *draft, const struct charter *ch
     order->recipe.reducer.user_function = draft->user_op.function;
     order->recipe.reducer.user_context = draft->user_op.context;
     order->packed_input_bytes = packed_input_bytes(order, draft->ranks);
+    order->agreed_input_bytes = agreed_input_bytes(order, draft->ranks);
     order->small = is_small(order, draft->ranks);
     return draft->in_place ? arrange_in_place(draft) : COLLD_OK;
 }
@@ -320,10 +325,14 @@ colld_status order_init(struct order *order, const struct arguments *arguments,
                         const struct charter *charter, uint32_t rank, struct order_memo *memo,
                         struct error *error) {
     struct remembered_order *entry = memo_entry(memo, arguments);
-    if (recall(order, entry, arguments))
-        return COLLD_OK;
-    if (work_out(order, arguments, charter, rank, error) != COLLD_OK)
+    bool recalled = recall(order, entry, arguments);
+    if (!recalled && work_out(order, arguments, charter, rank, error) != COLLD_OK)
         return error->status;
+    /* With nothing in them, buffers may be the same by chance. */
+    order->in_place = arguments->sides[SIDE_IN].data == arguments->sides[SIDE_OUT].data &&
+                      order->bytes[SIDE_OUT] > 0;
+    if (recalled)
+        return COLLD_OK;
 
     const struct recipe *recipe = &order->recipe;
     bool was_rearranged = collective_is_per_rank(recipe->info) &&

@@ -27,13 +27,15 @@ struct arguments {
 
 struct order {
     struct recipe recipe;
+    bool in_place; /* As tables see it. */
     bool holds[SIDES];
     uint8_t *data[SIDES];
     uint64_t bytes[SIDES];      /* Up to the end of the last block. */
     struct span *blocks[SIDES]; /* If they are unequal. */
 
     uint64_t packed_input_bytes; /* Without the gaps between its blocks. */
-    bool small;                  /* Enough so for ENTRY_SMALL, if the call stays on the node. */
+    uint64_t agreed_input_bytes; /* The same on all members, unless sizes are private. */
+    bool small;                  /* Enough so for ENTRY_SMALL, unless the table says otherwise. */
 
     /* The output takes the place of other blocks of the input, so nobody else may read that. */
     bool overwrites_input;
@@ -55,6 +57,15 @@ struct order_memo {
 colld_status order_init(struct order *order, const struct arguments *arguments,
                         const struct charter *charter, uint32_t rank, struct order_memo *memo,
                         struct error *error);
+
+/* Whether it gets ENTRY_SMALL, once its recipe has a choice. */
+static inline bool order_is_direct(const struct order *order) {
+    enum local_method method = order->recipe.choice.local;
+    return recipe_is_local(&order->recipe) &&
+           (method == LOCAL_AUTO
+                ? order->small
+                : method == LOCAL_DIRECT && order->agreed_input_bytes <= PAYLOAD_BYTES);
+}
 
 static inline void order_fini(struct order *order) {
     if (!order->blocks[SIDE_IN] && !order->blocks[SIDE_OUT])

@@ -23,7 +23,9 @@ static bool has_room(struct group *group, uint64_t number) {
 
 /* Taking turns at a slot saves a copy, but among many members, or on few cores, each turn is a
  * wait. */
-static uint64_t staging_limit(const struct group *group) {
+static uint64_t staging_limit(const struct group *group, const struct order *order) {
+    if (order->recipe.choice.local != LOCAL_AUTO)
+        return order->recipe.choice.local == LOCAL_DIRECT ? PAYLOAD_BYTES : 0;
     uint32_t members = group->actor.venue.board.members;
     bool crowded = hall_is_crowded(group->job->premises.hall);
     return crowded || members > 4 ? PAYLOAD_BYTES : SMALL_BYTES;
@@ -81,7 +83,7 @@ static unsigned write_entry(struct group *group, const struct order *order,
                             struct ring_entry *entry) {
     enum block_sizes sizes = order->recipe.info->sizes;
     uint64_t input_bytes = order->packed_input_bytes;
-    bool small = order->small && recipe_is_local(&order->recipe);
+    bool small = order_is_direct(order);
     unsigned flags = 0;
     if (!small || sizes != SIZES_EQUAL) {
         flags = describe_buffers(group, order, entry);
@@ -92,7 +94,7 @@ static unsigned write_entry(struct group *group, const struct order *order,
         else if (!small)
             group->next_ticket += entry->chunks;
     }
-    if (small || (!(flags & ENTRY_IN_SHARED) && input_bytes <= staging_limit(group))) {
+    if (small || (!(flags & ENTRY_IN_SHARED) && input_bytes <= staging_limit(group, order))) {
         flags |= ENTRY_STAGED;
         stage_input(entry, order, group->size);
         if (sizes != SIZES_EQUAL)
@@ -137,6 +139,10 @@ bool post_next(struct group *group) {
         return false;
 
     uint32_t edition = charter_edition_for(&venue->charter, request->number);
+    struct signature *signature = &request->order.recipe.signature;
+    signature->in_place =
+        request->order.in_place &&
+        venue->charter.head->editions[edition].choices.differs_in_place[signature->collective];
     size_t choice = recipe_choose(&request->order.recipe, &venue->charter, edition);
     uint32_t me = group->actor.hands.member;
     struct ring_entry *entry = board_entry(&venue->board, me, request->number);

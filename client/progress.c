@@ -226,8 +226,7 @@ bool progress_express(struct colld_request *request) {
     const struct order *order = &request->order;
     if (!order->small || order->recipe.info->sizes != SIZES_EQUAL ||
         STAILQ_FIRST(&group->running) != request || LIST_NEXT(group, among_busy) ||
-        request->number >= failed_from(group) || !post_next(group) ||
-        !recipe_is_local(&order->recipe) ||
+        request->number >= failed_from(group) || !post_next(group) || !order_is_direct(order) ||
         !(request->came_last || all_arrive_soon(group, request->number)))
         return false;
     if (request->came_last)

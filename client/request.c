@@ -19,11 +19,19 @@ static colld_status request_init(struct colld_request *request, struct group *gr
     request->group = group;
     request->kind = kind;
     request->state = REQUEST_IDLE;
+    const char *name = collectives[arguments->collective].name;
     if (order_init(&request->order, arguments, group_charter(group), group->rank, &group->memo,
-                   &request->result) == COLLD_OK)
+                   &request->result) != COLLD_OK)
+        return FAIL(request->result.status, "colld_%s on rank %u: %s", name, group->rank,
+                    request->result.text);
+    if (!group->job->has_fallback ||
+        !charter_declines(group_charter(group), &request->order.recipe.signature))
         return COLLD_OK;
-    return FAIL(request->result.status, "colld_%s on rank %u: %s",
-                collectives[arguments->collective].name, group->rank, request->result.text);
+    order_fini(&request->order);
+    /* It is no rare event, so the text is not formatted. */
+    last_error()->status = COLLD_DECLINED;
+    strcpy(last_error()->text, "the table leaves this call to MPI");
+    return COLLD_DECLINED;
 }
 
 static colld_status result_of(const struct colld_request *request) {

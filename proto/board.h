@@ -75,7 +75,7 @@ struct board_head {
      * call does not return before they end. Each is counted before the withdrawal is looked at. */
     APART _Atomic uint64_t lent_sends;
     struct slot slots[MAX_SLOTS];
-    struct tally tallies[EDITIONS][COLLECTIVES * 2 * MAX_CHOICE_RANGES];
+    struct tally tallies[EDITIONS][CHOICE_INDEXES];
     struct {
         APART _Atomic uint64_t done; /* It needs nothing more from operations before this one. */
     } members[];

@@ -103,6 +103,11 @@ int charter_create(struct charter *charter, const struct seat *seats, uint32_t s
     return -1;
 }
 
+void charter_keep_first_choices(struct charter *charter) {
+    if (charter->head->editions[0].choices.declines)
+        charter->head->first_choices = charter->head->editions[0].choices;
+}
+
 bool charter_map(struct charter *charter, int fd) {
     struct stat file;
     if (fstat(fd, &file) != 0)

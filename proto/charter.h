@@ -43,6 +43,9 @@ struct charter_head {
 
     struct error failures[2];
     struct edition editions[EDITIONS];
+    /* A copy of the first edition, if that declines anything. A call that is declined takes no
+     * number, so there is no operation at which ranks could agree to change it. */
+    struct choices first_choices;
 };
 
 /* One way of gathering ranks into participants. Positions order the ranks by participant. */
@@ -67,6 +70,9 @@ struct charter {
  * works out `member`, the partitions and the counts. Returns its file, or -1 with errno set. */
 int charter_create(struct charter *charter, const struct seat *seats, uint32_t size, uint32_t node);
 
+/* For the daemon, once it has written the first edition. */
+void charter_keep_first_choices(struct charter *charter);
+
 /* For a rank. Returns false with errno set. */
 bool charter_map(struct charter *charter, int fd);
 void charter_unmap(struct charter *charter);
@@ -83,6 +89,13 @@ static inline uint32_t charter_edition_for(const struct charter *charter, uint64
     uint64_t first = charter->head->editions[0].from;
     uint64_t second = charter->head->editions[1].from;
     return second <= operation && (first > operation || first < second);
+}
+
+static inline bool charter_declines(const struct charter *charter,
+                                    const struct signature *signature) {
+    const struct charter_head *head = charter->head;
+    return head->first_choices.declines &&
+           choices_find(&head->first_choices, signature, head->size)->declined;
 }
 
 static inline uint32_t partition_width(const struct partition *partition, uint32_t participant) {

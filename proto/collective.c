@@ -132,6 +132,8 @@ struct signature_text signature_describe(const struct signature *signature) {
         snprintf(rest, sizeof rest, "%sroot %u", data[0] ? ", " : "", signature->root);
     if (info->sizes == SIZES_KNOWN)
         snprintf(rest, sizeof rest, ", counts #%08x", signature->sizes_hash);
+    if (signature->in_place)
+        snprintf(rest, sizeof rest, ", in place");
     snprintf(result.text, sizeof result.text, "%.20s(%s%s)", info->name, data, rest);
     return result;
 }

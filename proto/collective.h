@@ -75,6 +75,12 @@ static inline bool collective_is_per_rank(const struct collective_info *info) {
     return info->sides[SIDE_IN].per_rank || info->sides[SIDE_OUT].per_rank;
 }
 
+/* Whether a table can ask if a call is in place. MPI has all ranks agree on that for these. */
+static inline bool collective_shows_in_place(enum collective collective) {
+    return collective == COLL_ALLREDUCE || collective == COLL_ALLGATHER ||
+           collective == COLL_ALLTOALL;
+}
+
 enum {
     TYPE_END = COLLD_LONG_DOUBLE_INDEX + 1,
     OP_USER = COLLD_MAXLOC + 1, /* Stands for any user's operation. */
@@ -95,7 +101,9 @@ struct signature {
     uint8_t collective;
     uint8_t type;
     uint8_t op;
-    uint8_t ordered; /* The operation is not commutative. */
+    uint8_t ordered : 1;  /* The operation is not commutative. */
+    uint8_t in_place : 1; /* Set only if the table asks, since ranks may otherwise differ in it. */
+    uint8_t spare : 6;
 };
 _Static_assert(sizeof(struct signature) == 24, "signatures are compared as bytes");
 

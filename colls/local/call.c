@@ -32,7 +32,8 @@ static bool is_well_formed(const struct signature *signature) {
     return (has_count || signature->count == 0) &&
            (collective_has_root(info) || signature->root == 0) &&
            (info->reduces || signature->op == 0) &&
-           signature->ordered <= (signature->op == OP_USER);
+           signature->ordered <= (signature->op == OP_USER) &&
+           signature->in_place <= collective_shows_in_place(signature->collective);
 }
 
 colld_status recipe_init(struct recipe *recipe, const struct signature *signature,

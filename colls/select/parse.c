@@ -9,8 +9,8 @@
 enum comparison { LESS, AT_MOST, EQUAL, EQUAL_AS_IN_C, AT_LEAST, GREATER, COMPARISONS };
 static const char *const comparison_names[COMPARISONS] = {"<", "<=", "=", "==", ">=", ">"};
 
-enum option { OPTION_LEVEL, OPTION_RADIX, OPTION_CHUNK, OPTIONS };
-static const char *const option_names[OPTIONS] = {"level", "radix", "chunk"};
+enum option { OPTION_LEVEL, OPTION_RADIX, OPTION_CHUNK, OPTION_LOCAL, OPTIONS };
+static const char *const option_names[OPTIONS] = {"level", "radix", "chunk", "local"};
 
 bool parse_collective(struct scanner *scanner, struct rule *rule) {
     const char *names[COLLECTIVES + 1] = {[COLLECTIVES] = rule_collective_name(rule)};
@@ -58,10 +58,6 @@ static bool parse_property(struct scanner *scanner, struct interval *allowed) {
 static bool parse_condition(struct scanner *scanner, struct rule *rule) {
     size_t trait;
     struct interval allowed;
-    if (scanner_at(scanner, "in_place"))
-        return SCANNER_FAIL(scanner,
-                            "a rule cannot test in_place, because the ranks of one call may "
-                            "differ in it; every algorithm works in place");
     if (!scanner_name(scanner, "\"->\" or a condition", trait_names, TRAITS, &trait))
         return false;
     if (trait < FIRST_PROPERTY ? !parse_comparison(scanner, trait, &allowed)
@@ -135,16 +131,28 @@ static bool parse_chunk(struct scanner *scanner, struct rule *rule) {
     return true;
 }
 
+static bool parse_local(struct scanner *scanner, struct rule *rule) {
+    size_t method;
+    if (!scanner_name(scanner, "a local method", local_names, LOCAL_METHODS, &method))
+        return false;
+    rule->names_local = true;
+    rule->local = method;
+    return true;
+}
+
 static bool parse_option(struct scanner *scanner, struct rule *rule, bool *seen) {
-    static bool (*const parse_value[OPTIONS])(struct scanner *, struct rule *) = {
-        [OPTION_LEVEL] = parse_level, [OPTION_RADIX] = parse_radix, [OPTION_CHUNK] = parse_chunk};
+    static bool (*const parse_value[OPTIONS])(struct scanner *,
+                                              struct rule *) = {[OPTION_LEVEL] = parse_level,
+                                                                [OPTION_RADIX] = parse_radix,
+                                                                [OPTION_CHUNK] = parse_chunk,
+                                                                [OPTION_LOCAL] = parse_local};
 
     size_t option;
     if (!scanner_name(scanner, "an option", option_names, OPTIONS, &option))
         return false;
     if (seen[option])
         return SCANNER_FAIL(scanner, "%s is given twice", option_names[option]);
-    if (option != OPTION_CHUNK && !rule->names_algorithm)
+    if (option < OPTION_CHUNK && !rule->names_algorithm)
         return SCANNER_FAIL(scanner, "%s needs an algorithm before it", option_names[option]);
     if (!scanner_accept(scanner, "="))
         return scanner_refuse(scanner, "\"=\"", NULL, 0);
@@ -170,10 +178,17 @@ bool parse_rule(struct scanner *scanner, struct rule *rule) {
         if (!parse_condition(scanner, rule))
             return false;
     rule->defers = scanner_accept(scanner, BUILT_IN);
-    if (rule->defers)
+    rule->declines = !rule->defers && scanner_accept(scanner, TO_MPI);
+    if (rule->declines &&
+        rule->conditions.of[TRAIT_IN_PLACE].min == rule->conditions.of[TRAIT_IN_PLACE].max)
+        return SCANNER_FAIL(scanner, "what is left to mpi cannot depend on in_place");
+    if (rule->defers || rule->declines)
         return scanner_at_end(scanner) || scanner_refuse(scanner, "the end of the line", NULL, 0);
-    if (rule->scope == SCOPE_ANY && !scanner_at(scanner, option_names[OPTION_CHUNK]))
-        return SCANNER_FAIL(scanner, "a rule for any collective can choose only the chunk");
+    if (rule->scope == SCOPE_ANY && !scanner_at(scanner, option_names[OPTION_CHUNK]) &&
+        !scanner_at(scanner, option_names[OPTION_LOCAL]))
+        return SCANNER_FAIL(
+            scanner,
+            "a rule for any collective can choose only the chunk, the local method or mpi");
     return parse_choice(scanner, rule, "");
 }
 

@@ -16,6 +16,7 @@ const char *const trait_names[TRAITS] = {
     [TRAIT_BALANCED] = "balanced",
     [TRAIT_CONSECUTIVE] = "consecutive",
     [TRAIT_COMMUTATIVE] = "commutative",
+    [TRAIT_IN_PLACE] = "in_place",
 };
 
 struct interval trait_domain(enum trait trait) {
@@ -110,6 +111,7 @@ static bool traits_agree(struct region *region, enum collective collective) {
            !(sizeless &&
              (of[TRAIT_BYTES].min || of[TRAIT_BLOCK_BYTES].min || of[TRAIT_TOTAL_BYTES].min)) &&
            region_narrow(region, TRAIT_COMMUTATIVE, !info->reduces, 1) &&
+           region_narrow(region, TRAIT_IN_PLACE, 0, collective_shows_in_place(collective)) &&
            region_narrow(region, TRAIT_CONSECUTIVE, one_run_a_node, 1) &&
            region_narrow(region, TRAIT_BALANCED, one_run_a_node, 1) &&
            region_narrow(region, TRAIT_RANKS,

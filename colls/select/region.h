@@ -16,6 +16,7 @@ enum trait {
     TRAIT_BALANCED,
     TRAIT_CONSECUTIVE,
     TRAIT_COMMUTATIVE,
+    TRAIT_IN_PLACE,
     TRAITS,
     FIRST_COUNT = TRAIT_RANKS, /* Those before it are sizes. */
     FIRST_PROPERTY = TRAIT_RANKS_POWER_OF_TWO,

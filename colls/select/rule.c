@@ -8,6 +8,7 @@
 #include <string.h>
 
 const char *const level_names[2] = {"node", "flat"};
+const char *const local_names[LOCAL_METHODS] = {"auto", "direct", "sliced"};
 
 struct rule rule_empty(uint32_t line) {
     struct rule rule = {.conditions = region_of_all_calls(),
@@ -39,6 +40,8 @@ struct rule rule_making(enum collective collective, const struct choice *choice)
     rule.flat = choice->flat;
     rule.radix = choice->radix;
     rule.chunk_bytes = choice->chunk_bytes;
+    rule.names_local = choice->local != LOCAL_AUTO;
+    rule.local = choice->local;
     return rule;
 }
 
@@ -116,14 +119,18 @@ struct rule_text rule_describe_calls(const struct rule *rule) {
 
 struct rule_text rule_describe_choice(const struct rule *rule) {
     struct rule_text result = {""};
-    if (rule->names_algorithm || rule->defers)
-        append(&result, "%s", rule->defers ? BUILT_IN : rule_algorithm_name(rule));
+    if (rule->defers || rule->declines)
+        append(&result, "%s", rule->defers ? BUILT_IN : TO_MPI);
+    if (rule->names_algorithm)
+        append(&result, "%s", rule_algorithm_name(rule));
     if (rule->flat)
         append(&result, " level=%s", level_names[rule->flat]);
     if (rule->radix != DEFAULT_RADIX)
         append(&result, " radix=%u", rule->radix);
+    if (rule->names_local)
+        append(&result, "%slocal=%s", result.text[0] ? " " : "", local_names[rule->local]);
     if (rule->chunk_bytes)
-        append(&result, "%schunk=%s", rule->names_algorithm ? " " : "",
+        append(&result, "%schunk=%s", result.text[0] ? " " : "",
                bytes_describe(rule->chunk_bytes).text);
     return result;
 }

@@ -9,6 +9,8 @@ enum scope { SCOPE_COLLECTIVE, SCOPE_FAMILY, SCOPE_ANY };
 /* Who takes part in the algorithm, by the value of `flat`. */
 extern const char *const level_names[2];
 
+extern const char *const local_names[LOCAL_METHODS];
+
 enum { NO_ALGORITHM = -1, DEFAULT_RADIX = 2, MAX_TABLE_RADIX = UINT8_MAX };
 
 struct rule {
@@ -23,17 +25,27 @@ struct rule {
     bool names_algorithm;         /* If not, that and the next two are left to a later rule. */
     bool flat;
     uint8_t radix;
-    bool defers; /* It chooses nothing, and passes over the rest of its table. */
+    bool names_local;
+    enum local_method local;
+    bool declines; /* It leaves its calls to MPI, and chooses nothing for jobs that have none. */
+    bool defers;   /* It chooses nothing, and passes over the rest of its table. */
 };
 
 /* The built-in table's name, and what a rule that defers to it has for an algorithm. */
 #define BUILT_IN "built-in"
 
+/* What a rule that declines has for an algorithm. */
+#define TO_MPI "mpi"
+
 /* What is chosen by the first rule that says anything about it. */
-enum aspect { ASPECT_ALGORITHM, ASPECT_CHUNK, ASPECTS };
+enum aspect { ASPECT_ALGORITHM, ASPECT_CHUNK, ASPECT_LOCAL, ASPECT_OFFLOAD, ASPECTS };
 
 static inline bool rule_settles(const struct rule *rule, enum aspect aspect) {
-    return rule->defers || (aspect == ASPECT_CHUNK ? rule->chunk_bytes > 0 : rule->names_algorithm);
+    const bool settles[ASPECTS] = {[ASPECT_ALGORITHM] = rule->names_algorithm,
+                                   [ASPECT_CHUNK] = rule->chunk_bytes > 0,
+                                   [ASPECT_LOCAL] = rule->names_local,
+                                   [ASPECT_OFFLOAD] = rule->names_algorithm || rule->declines};
+    return rule->defers || settles[aspect];
 }
 
 /* Matches every call and chooses nothing. */

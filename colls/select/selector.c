@@ -98,7 +98,8 @@ void selector_destroy(struct selector *selector) {
     free(selector);
 }
 
-void selector_focus(struct selector *selector, enum collective collective, bool ordered) {
+static void focus(struct selector *selector, enum collective collective, bool ordered,
+                  bool in_place) {
     selector->collective = collective;
     selector->ordered = ordered && collectives[collective].reduces;
     uint32_t ranks = selector->shape.participants[GROUPING_RANKS];
@@ -107,7 +108,8 @@ void selector_focus(struct selector *selector, enum collective collective, bool 
     for (size_t i = 0; i < selector->rule_count; i++) {
         const struct rule *rule = selector->rules[i];
         if (!rule_covers(rule, collective) ||
-            !interval_contains(rule->conditions.of[TRAIT_COMMUTATIVE], !selector->ordered))
+            !interval_contains(rule->conditions.of[TRAIT_COMMUTATIVE], !selector->ordered) ||
+            !interval_contains(rule->conditions.of[TRAIT_IN_PLACE], in_place))
             continue;
         struct interval bytes = region_bytes(&rule->conditions, collective, ranks);
         if (interval_is_empty(bytes))
@@ -116,6 +118,14 @@ void selector_focus(struct selector *selector, enum collective collective, bool 
         first_built_in += i < selector->first_built_in;
     }
     selector->span_count = spans_decide(selector->claims, count, first_built_in, selector->spans);
+}
+
+void selector_focus(struct selector *selector, enum collective collective, bool ordered) {
+    focus(selector, collective, ordered, false);
+}
+
+void selector_focus_in_place(struct selector *selector, enum collective collective, bool ordered) {
+    focus(selector, collective, ordered, true);
 }
 
 struct situation shape_situation(const struct group_shape *shape, enum collective collective,
@@ -132,22 +142,25 @@ static struct decision span_decision(const struct selector *selector, size_t ind
     const struct span *span = &selector->spans[index];
     const struct rule *rule = span->winners[ASPECT_ALGORITHM];
     const struct rule *chunk_rule = span->winners[ASPECT_CHUNK];
+    const struct rule *local_rule = span->winners[ASPECT_LOCAL];
     assert(rule && chunk_rule); /* The built-in table has no gap. */
 
     uint64_t max_bytes = index + 1 < selector->span_count ? span[1].min_bytes - 1 : UINT64_MAX;
     struct decision decision = {
         .bytes = {span->min_bytes, max_bytes},
-        .rules = {[ASPECT_ALGORITHM] = rule, [ASPECT_CHUNK] = chunk_rule},
         .named = rule->algorithms[collectives[selector->collective].family],
         .situation =
             shape_situation(&selector->shape, selector->collective, selector->ordered, rule->flat),
     };
+    memcpy(decision.rules, span->winners, sizeof decision.rules);
     decision.choice = (struct choice){
         .max_bytes = max_bytes,
         .chunk_bytes = chunk_rule->chunk_bytes,
         .algorithm = algorithm_resolve(decision.named, decision.situation),
         .radix = rule->radix,
+        .local = local_rule ? local_rule->local : LOCAL_AUTO,
         .flat = rule->flat,
+        .declined = span->winners[ASPECT_OFFLOAD]->declines,
     };
     return decision;
 }
@@ -166,7 +179,8 @@ struct decision selector_at(const struct selector *selector, uint64_t bytes) {
 
 bool choices_agree(const struct choice *a, const struct choice *b) {
     return a->algorithm == b->algorithm && a->chunk_bytes == b->chunk_bytes &&
-           a->radix == b->radix && a->flat == b->flat;
+           a->radix == b->radix && a->flat == b->flat && a->local == b->local &&
+           a->declined == b->declined;
 }
 
 static colld_status write_ranges(const struct selector *selector, struct choice *ranges,
@@ -187,19 +201,42 @@ static colld_status write_ranges(const struct selector *selector, struct choice 
     return COLLD_OK;
 }
 
+static bool asks_if_in_place(const struct selector *selector, enum collective collective) {
+    for (size_t i = 0; collective_shows_in_place(collective) && i < selector->rule_count; i++) {
+        struct interval allowed = selector->rules[i]->conditions.of[TRAIT_IN_PLACE];
+        if (allowed.min == allowed.max && rule_covers(selector->rules[i], collective))
+            return true;
+    }
+    return false;
+}
+
+static colld_status decide_collective(struct selector *selector, enum collective collective,
+                                      struct choices *choices, struct error *error) {
+    choices->differs_in_place[collective] = asks_if_in_place(selector, collective);
+    for (int in_place = 0; in_place <= choices->differs_in_place[collective]; in_place++) {
+        for (int ordered = 0; ordered < 2; ordered++) {
+            focus(selector, collective, ordered, in_place);
+            struct choice *ranges =
+                (in_place ? choices->in_place_ranges : choices->ranges)[collective][ordered];
+            if (write_ranges(selector, ranges, error) != COLLD_OK)
+                return error->status;
+        }
+    }
+    return COLLD_OK;
+}
+
 colld_status selector_decide(const struct table *table, const struct group_shape *shape,
                              const char *forced, struct choices *choices, struct error *error) {
     struct selector *selector = selector_create(table, shape, forced, error);
     if (!selector)
         return error->status;
 
+    choices->declines = false;
+    for (size_t i = 0; i < selector->rule_count; i++)
+        choices->declines |= selector->rules[i]->declines;
     colld_status status = COLLD_OK;
-    for (enum collective collective = 0; collective < COLLECTIVES; collective++) {
-        for (int ordered = 0; ordered < 2 && status == COLLD_OK; ordered++) {
-            selector_focus(selector, collective, ordered);
-            status = write_ranges(selector, choices->ranges[collective][ordered], error);
-        }
-    }
+    for (int collective = 0; collective < COLLECTIVES && status == COLLD_OK; collective++)
+        status = decide_collective(selector, collective, choices, error);
     selector_destroy(selector);
     return status;
 }

@@ -19,14 +19,16 @@ void selector_destroy(struct selector *selector);
 
 struct decision {
     struct interval bytes;
-    const struct rule *rules[ASPECTS]; /* They last as long as the selector. */
-    int named;                         /* The rule's algorithm, which may have given way. */
+    const struct rule
+        *rules[ASPECTS]; /* They last as long as the selector. ASPECT_LOCAL may have none. */
+    int named;           /* The rule's algorithm, which may have given way. */
     struct situation situation;
     struct choice choice;
 };
 
 /* Turns to one kind of call, whose decisions selector_at then gives. */
 void selector_focus(struct selector *selector, enum collective collective, bool ordered);
+void selector_focus_in_place(struct selector *selector, enum collective collective, bool ordered);
 struct decision selector_at(const struct selector *selector, uint64_t bytes);
 
 /* Whether they do the same, whatever their sizes. */

@@ -54,12 +54,15 @@ static void draw_algorithm(struct dice *dice, struct drawn_job *job) {
     job->chunk_bytes = DICE_PICK(dice, chunks);
     const char *level = dice_one_in(dice, 2) ? "flat" : "node";
     int radix = 2 + (int)dice_roll(dice, 4);
+    static const char *const locals[] = {"auto", "auto", "direct", "sliced"};
+    const char *local = DICE_PICK(dice, locals);
     if (dice_one_in(dice, 8))
         job->chunk_bytes = 128 * KIB; /* About what the table will choose. */
     else
         snprintf(job->algorithm, sizeof job->algorithm,
-                 "%s:%s level=%s radix=%d chunk=%zu,chunk=%zu", family_name(job->family),
-                 algorithm_name(algorithm), level, radix, job->chunk_bytes, job->chunk_bytes);
+                 "%s:%s level=%s radix=%d chunk=%zu,chunk=%zu local=%s", family_name(job->family),
+                 algorithm_name(algorithm), level, radix, job->chunk_bytes, job->chunk_bytes,
+                 local);
 }
 
 /* Half of the calls are of the family whose algorithm is forced. */

@@ -40,6 +40,9 @@ static const char *ranges_describe(const struct choice *choice) {
         if (choice->radix != 2)
             fprintf(stream, "/%u", choice->radix);
         fprintf(stream, "%s %zuK", choice->flat ? " flat" : "", choice->chunk_bytes / KIB);
+        if (choice->local != LOCAL_AUTO)
+            fprintf(stream, " %s", local_names[choice->local]);
+        fputs(choice->declined ? " mpi" : "", stream);
         if (choice->max_bytes == UINT64_MAX)
             break;
         fprintf(stream, " to %" PRIu64 ", ", choice->max_bytes);
@@ -84,6 +87,14 @@ static const struct row {
      "swing 8K"},
     {"not commutative", "allreduce commutative=no -> reduce_bcast", "", COLL_ALLREDUCE, true,
      "reduce_bcast 8K"},
+    {"not in place", "allreduce in_place -> ring", "", COLL_ALLREDUCE, false, "swing 8K"},
+    {"the local method comes from the first rule with one",
+     "bcast bytes<9 -> chain local=auto\nany bytes<99 -> local=sliced", "", COLL_BCAST, false,
+     "chain 8K to 8, linear 8K sliced to 98, linear 8K"},
+    {"mpi counts before an algorithm, and leaves one to later rules",
+     "bcast bytes<9 -> chain\nany bytes<99 -> MPI", "", COLL_BCAST, false,
+     "chain 8K to 8, linear 8K mpi to 98, linear 8K"},
+    {"forcing overrides mpi", "bcast -> mpi", "chain", COLL_BCAST, false, "chain 8K"},
     {"a family covers its v-form", "allgather -> ring", "", COLL_ALLGATHERV, false, "ring 8K"},
     {"unless that came first", "allgatherv -> bruck\nallgather -> ring", "", COLL_ALLGATHERV, false,
      "bruck 8K"},

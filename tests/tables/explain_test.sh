@@ -50,10 +50,10 @@ test_an_odd_file_name_stays_text() {
 
 test_stampede_has_the_rules_beyond_its_thresholds() {
     expect_choices mvapich2-stampede <<'END'
-allreduce 513 --nodes 4 --ppn 10 = recursive_doubling
-allreduce 513 --nodes 4 --ppn 10 --non-commutative = recursive_doubling level=flat
-allreduce 16385 --nodes 4 --ppn 10 = rabenseifner level=flat
-reduce 8 --nodes 4 --ppn 4 --non-commutative = in_order_binary level=flat
+allreduce 513 --nodes 4 --ppn 10 = recursive_doubling local=sliced
+allreduce 513 --nodes 4 --ppn 10 --non-commutative = recursive_doubling level=flat local=sliced
+allreduce 16385 --nodes 4 --ppn 10 = rabenseifner level=flat local=sliced
+reduce 8 --nodes 4 --ppn 4 --non-commutative = in_order_binary level=flat local=direct
 reduce_scatter_block 64 --nodes 8 --non-commutative = butterfly level=flat
 reduce_scatter 64 --nodes 8 --non-commutative = recursive_doubling level=flat
 gather 64 --nodes 4 --ppn 16 = linear
@@ -63,8 +63,17 @@ scatter 64 --nodes 4 --ppn 16 --round-robin = binomial level=flat
 scatter 6300 --nodes 4 --ppn 16 --ranks 63 = linear level=flat
 allgather 32000 --nodes 16 --ppn 2 = ring
 allgather 32000 --nodes 16 --ppn 2 --round-robin = recursive_doubling level=flat
+alltoall 4096 --nodes 4 --in-place = inplace_swap level=flat
 alltoallv 0 --nodes 4 = pairwise_shift level=flat
 END
+}
+
+test_what_is_left_to_mpi_is_said_first() {
+    printf 'colld-table 1\nany bytes <= 64 -> mpi\nany -> local=sliced\n' >my.table
+    expect_status 0 colldctl explain bcast --nodes 1 --ppn 4 --bytes 64 --table my.table
+    expect_equal "$(head -n 1 out)" 'mpi, or without MPI: node-local local=sliced chunk=16K'
+    expect_match out 'mpi +my.table:2: '
+    expect_match out 'local +my.table:3: '
 }
 
 test_misuse_is_status_2() {

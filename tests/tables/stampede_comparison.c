@@ -8,7 +8,7 @@
 
 struct line {
     char collective[24], class[8], level[16], algorithm[48], extra[64], note[24];
-    uint64_t max_bytes;
+    uint64_t min_bytes, max_bytes;
     uint32_t max_ranks;
     bool two_level;
 };
@@ -42,32 +42,41 @@ static bool is(const char *a, const char *b) {
 
 static bool read_lines(const char *path) {
     FILE *file = fopen(path, "r");
-    char text[512], ranks[16], max[24], two_level[4];
+    char text[512], ranks[16], min[24], max[24], two_level[4];
     while (file && line_count < ARRAY_LEN(lines) && fgets(text, sizeof text, file)) {
         struct line *line = &lines[line_count];
-        if (text[0] == '#' || sscanf(text, "%23s %7s %15s %15s %*s %23s %3s %47s %63s %23s",
-                                     line->collective, line->class, ranks, line->level, max,
-                                     two_level, line->algorithm, line->extra, line->note) != 9)
+        if (text[0] == '#' || sscanf(text, "%23s %7s %15s %15s %23s %23s %3s %47s %63s %23s",
+                                     line->collective, line->class, ranks, line->level, min, max,
+                                     two_level, line->algorithm, line->extra, line->note) != 10)
             continue;
         line->max_ranks = strtoul(ranks, NULL, 10);
+        line->min_bytes = strtoull(min, NULL, 10);
         line->max_bytes = is(max, "inf") ? UINT64_MAX : strtoull(max, NULL, 10);
         line->two_level = is(two_level, "1");
-        /* colld has one method inside a node, one choice in place or not, and no multicast. */
-        line_count += is(line->level, "inter") && !is(line->algorithm, "mcst_wrap");
+        line_count += !is(line->algorithm, "mcst_wrap"); /* colld has no multicast. */
     }
     return file && fclose(file) == 0;
 }
 
-/* The first row that is large enough, or else the last; and in it, the first range that is. */
-static const struct line *look_up(const char *collective, const char *class, uint32_t ranks,
-                                  uint64_t size) {
+/* The first row that is large enough, or else the last; and in it, the first range that is, or else
+ * the last. */
+static const struct line *look_up_level(const char *level, const char *collective,
+                                        const char *class, uint32_t ranks, uint64_t size) {
     const struct line *found = NULL;
-    for (const struct line *line = lines; line < lines + line_count; line++)
-        if (is(line->collective, collective) && is(line->class, class) && size <= line->max_bytes &&
-            (!found || (found->max_ranks < ranks && line->max_ranks > found->max_ranks)))
+    for (const struct line *line = lines; line < lines + line_count; line++) {
+        if (!is(line->collective, collective) || !is(line->class, class) || !is(line->level, level))
+            continue;
+        if (!found || (line->max_ranks == found->max_ranks ? size > found->max_bytes
+                                                           : found->max_ranks < ranks))
             found = line;
+    }
     assert(found);
     return found;
+}
+
+static const struct line *look_up(const char *collective, const char *class, uint32_t ranks,
+                                  uint64_t size) {
+    return look_up_level("inter", collective, class, ranks, size);
 }
 
 static int expected_algorithm(const struct line *line, enum family family, uint32_t participants) {
@@ -93,6 +102,22 @@ static void compare_parameters(const struct line *line, const struct choice *got
         assert_int_equal(got->chunk_bytes == 8 * KIB, strstr(line->algorithm, "pipelined") != NULL);
 }
 
+static void compare_local_method(const char *collective, uint32_t ranks, uint64_t size,
+                                 const struct choice *got) {
+    const struct line *line = look_up_level("intra", collective, "any", ranks, size);
+    assert_int_equal(got->local, strstr(line->algorithm, "shmem") ? LOCAL_DIRECT : LOCAL_SLICED);
+}
+
+static void compare_in_place(struct selector *selector, const char *class, uint32_t ranks,
+                             uint64_t size, const struct choice *ordinary) {
+    const struct line *line = look_up_level("in_place", "alltoall", class, ranks, size);
+    selector_focus_in_place(selector, COLL_ALLTOALL, false);
+    struct choice got = selector_at(selector, size * ranks).choice;
+    bool swaps = size >= line->min_bytes && size <= line->max_bytes;
+    assert_int_equal(got.algorithm,
+                     swaps ? algorithm_find(FAMILY_ALLTOALL, "inplace_swap") : ordinary->algorithm);
+}
+
 static void compare_call(enum collective collective, const char *class, uint32_t ranks,
                          uint64_t size) {
     const struct collective_info *info = &collectives[collective];
@@ -111,6 +136,10 @@ static void compare_call(enum collective collective, const char *class, uint32_t
     selector_focus(selector, collective, false);
     bool is_block = collective_is_per_rank(info) && !info->reduces;
     struct choice got = selector_at(selector, is_block ? size * ranks : size).choice;
+    if (collective == COLL_ALLTOALL)
+        compare_in_place(selector, class, ranks, size, &got);
+    if (collective == COLL_ALLREDUCE || collective == COLL_REDUCE)
+        compare_local_method(info->name, ranks, size, &got);
     selector_destroy(selector);
     if (got.algorithm != want || got.flat == line->two_level)
         fail_msg("%" PRIu64 " bytes on %u ranks, class %s: got %s, not %s", size, ranks, class,
@@ -138,7 +167,8 @@ static void boundaries_agree(void **state) {
             continue;
         uint32_t step = MAX(strtoul(line->class, NULL, 10), 1);
         uint64_t bound = line->max_bytes == UINT64_MAX ? 64 * MIB : line->max_bytes;
-        const uint64_t sizes[] = {1, bound - 1, bound, bound + 1};
+        const uint64_t sizes[] = {
+            1, bound - 1, bound, bound + 1, MAX(line->min_bytes, 2) - 1, MAX(line->min_bytes, 1)};
         for (uint32_t ranks = MAX(line->max_ranks - step, step); ranks <= line->max_ranks + step;
              ranks += step)
             for (size_t i = 0; i < ARRAY_LEN(sizes); i++, compared++)

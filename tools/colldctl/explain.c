@@ -14,6 +14,7 @@ static const char help[] =
     "  --ranks N          Its ranks, if not every node is full\n"
     "  --round-robin      Ranks are dealt to the nodes in turn, not in blocks\n"
     "  --non-commutative  The operation must keep its operands in order\n"
+    "  --in-place         The output replaces the input\n"
     "  --bytes SIZE       A rank's larger buffer. Without it, all sizes are listed\n"
     "  --table FILE       A file, or mvapich2-stampede (default: built-in)\n"
     "  --latency-us US    For the prediction: one hop between daemons (default: 15)\n"
@@ -77,6 +78,9 @@ static void take_option(struct arguments *given, int option) {
     case 'o':
         question->calls.ordered = true;
         break;
+    case 'i':
+        question->in_place = true;
+        break;
     case 'b':
         question->bytes = option_size("--bytes", optarg);
         question->all_sizes = false;
@@ -102,6 +106,7 @@ int command_explain(int argc, char **argv) {
         {"ranks", required_argument, NULL, 'n'},
         {"round-robin", no_argument, NULL, 'r'},
         {"non-commutative", no_argument, NULL, 'o'},
+        {"in-place", no_argument, NULL, 'i'},
         {"bytes", required_argument, NULL, 'b'},
         {"table", required_argument, NULL, 't'},
         {"latency-us", required_argument, NULL, 'l'},
@@ -130,6 +135,8 @@ int command_explain(int argc, char **argv) {
     calls->collective = option_collective(argv[optind]);
     if (calls->ordered && !collectives[calls->collective].reduces)
         return cli_usage_error("--non-commutative is only for reductions");
+    if (given.question.in_place && !collective_shows_in_place(calls->collective))
+        return cli_usage_error("--in-place matters only for allreduce, allgather and alltoall");
     int status = settle_shape(&given);
     return status == EXIT_SUCCESS ? explain(&given) : status;
 }

@@ -46,8 +46,10 @@ static json_t *rule_json(const struct rule *rule) {
     }
     json_t *object = json_pack("{s:i, s:s, s:o}", "line", (int)rule->line, "collective",
                                rule_collective_name(rule), "conditions", conditions);
-    if (rule->defers)
-        json_object_set_new(object, "algorithm", json_string(BUILT_IN));
+    if (rule->defers || rule->declines)
+        json_object_set_new(object, "algorithm", json_string(rule->defers ? BUILT_IN : TO_MPI));
+    if (rule->names_local)
+        json_object_set_new(object, "local", json_string(local_names[rule->local]));
     if (rule->names_algorithm) {
         json_object_set_new(object, "algorithm", json_string(rule_algorithm_name(rule)));
         json_object_set_new(object, "level", json_string(level_names[rule->flat]));

@@ -3,6 +3,7 @@
 #include "tools/colldctl/json_values.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Beyond it, counting every flat algorithm's plans would take longer than anyone waits. */
 enum { MOST_FLAT_RANKS_COMPARED = 128 };
@@ -46,9 +47,10 @@ static json_t *fallbacks_json(const struct decision *decision) {
 }
 
 static json_t *choice_json(const struct choice *choice, enum collective collective) {
-    return json_pack("{ss ss si si ss}", "algorithm", algorithm_name(choice->algorithm), "level",
-                     level_names[choice->flat], "radix", choice->radix, "chunk_bytes",
-                     (int)choice->chunk_bytes, "choice", choice_describe(collective, choice).text);
+    return json_pack("{ss ss ss si si ss}", "algorithm", algorithm_name(choice->algorithm), "level",
+                     level_names[choice->flat], "local", local_names[choice->local], "radix",
+                     choice->radix, "chunk_bytes", (int)choice->chunk_bytes, "choice",
+                     choice_describe(collective, choice).text);
 }
 
 static json_t *decision_json(const struct decision *decision, enum collective collective) {
@@ -61,6 +63,12 @@ static json_t *decision_json(const struct decision *decision, enum collective co
                           rule_json(decision->rules[ASPECT_ALGORITHM], collective), "chunk_rule",
                           rule_json(decision->rules[ASPECT_CHUNK], collective), "fallbacks",
                           fallbacks_json(decision)));
+    if (decision->rules[ASPECT_LOCAL])
+        json_object_set_new(object, "local_rule",
+                            rule_json(decision->rules[ASPECT_LOCAL], collective));
+    if (decision->choice.declined)
+        json_object_set_new(object, "mpi_rule",
+                            rule_json(decision->rules[ASPECT_OFFLOAD], collective));
     return object;
 }
 
@@ -69,8 +77,7 @@ static struct decision decision_from(const struct selector *selector, uint64_t b
     struct decision decision = selector_at(selector, bytes);
     while (decision.bytes.max < UINT64_MAX) {
         struct decision next = selector_at(selector, decision.bytes.max + 1);
-        if (next.rules[ASPECT_ALGORITHM] != decision.rules[ASPECT_ALGORITHM] ||
-            next.rules[ASPECT_CHUNK] != decision.rules[ASPECT_CHUNK])
+        if (memcmp(next.rules, decision.rules, sizeof next.rules) != 0)
             break;
         decision.bytes.max = next.bytes.max;
     }
@@ -94,7 +101,7 @@ static int prediction_compare(const void *left, const void *right) {
     return (a->time_us > b->time_us) - (a->time_us < b->time_us);
 }
 
-/* The chosen one first, and then the others with the same chunk. */
+/* The chosen one first, and then the others, which differ only in the algorithm. */
 static size_t list_rivals(const struct call_kind *calls, const struct choice *chosen,
                           struct choice *rivals) {
     size_t count = 1 + alternatives_list(calls, false, rivals + 1);
@@ -102,8 +109,11 @@ static size_t list_rivals(const struct call_kind *calls, const struct choice *ch
         calls->shape.participants[GROUPING_RANKS] <= MOST_FLAT_RANKS_COMPARED)
         count += alternatives_list(calls, true, rivals + count);
     rivals[0] = *chosen;
-    for (size_t i = 1; i < count; i++)
+    for (size_t i = 1; i < count; i++) {
         rivals[i].chunk_bytes = chosen->chunk_bytes;
+        rivals[i].local = chosen->local;
+        rivals[i].declined = chosen->declined;
+    }
     return count;
 }
 
@@ -164,7 +174,8 @@ json_t *answer_create(const struct question *question, const struct table *table
     if (!selector)
         return NULL;
 
-    selector_focus(selector, calls->collective, calls->ordered);
+    (question->in_place ? selector_focus_in_place : selector_focus)(selector, calls->collective,
+                                                                    calls->ordered);
     json_t *answer = question->all_sizes ? ranges_json(selector, calls->collective)
                                          : one_size_json(question, selector);
     selector_destroy(selector);

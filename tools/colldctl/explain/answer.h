@@ -7,6 +7,7 @@
 
 struct question {
     struct call_kind calls;
+    bool in_place;
     bool all_sizes;
     uint64_t bytes;
     const char *forced;

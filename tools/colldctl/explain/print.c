@@ -14,34 +14,43 @@ static bool runs_no_algorithm(const json_t *decision) {
 
 static struct rule_text describe_choice(const json_t *decision) {
     struct rule_text result;
+    const char *prefix = json_object_get(decision, "mpi_rule") ? TO_MPI ", or without MPI: " : "";
+    const char *choice = report_text(decision, "choice");
+    /* The options that also apply on one node come last. */
+    const char *options =
+        strstr(choice, " local=") ? strstr(choice, " local=") : strstr(choice, " chunk=");
     if (runs_no_algorithm(decision))
-        snprintf(result.text, sizeof result.text, "node-local chunk=%.16s",
-                 bytes_describe(report_number(decision, "chunk_bytes")).text);
+        snprintf(result.text, sizeof result.text, "%snode-local%s", prefix, options);
     else
-        snprintf(result.text, sizeof result.text, "%s", report_text(decision, "choice"));
+        snprintf(result.text, sizeof result.text, "%s%s", prefix, choice);
     return result;
 }
 
 static void print_rule(const char *label, const json_t *rule) {
-    cli_print_line(stdout, "  %-10s%s:%lld: %s", label, report_text(rule, "table"),
-                   report_number(rule, "line"), report_text(rule, "text"));
+    if (rule)
+        cli_print_line(stdout, "  %-10s%s:%lld: %s", label, report_text(rule, "table"),
+                       report_number(rule, "line"), report_text(rule, "text"));
 }
 
-static void print_reasons(const json_t *decision) {
-    const json_t *rule = json_object_get(decision, "rule");
-    const json_t *chunk_rule = json_object_get(decision, "chunk_rule");
-    const json_t *fallbacks = json_object_get(decision, "fallbacks");
-    if (runs_no_algorithm(decision)) {
-        print_rule("chunk", chunk_rule);
-        return;
-    }
-    print_rule("rule", rule);
+static void print_fallbacks(const json_t *fallbacks) {
     for (size_t i = 0; i < json_array_size(fallbacks); i++) {
         const json_t *fallback = json_array_get(fallbacks, i);
         cli_print_line(stdout, "  %-10s%s gives way to %s: %s", "fallback",
                        report_text(fallback, "from"), report_text(fallback, "to"),
                        report_text(fallback, "reason"));
     }
+}
+
+static void print_reasons(const json_t *decision) {
+    const json_t *rule = runs_no_algorithm(decision) ? NULL : json_object_get(decision, "rule");
+    const json_t *local_rule = json_object_get(decision, "local_rule");
+    const json_t *chunk_rule = json_object_get(decision, "chunk_rule");
+    print_rule("mpi", json_object_get(decision, "mpi_rule"));
+    print_rule("rule", rule);
+    if (rule)
+        print_fallbacks(json_object_get(decision, "fallbacks"));
+    if (!json_equal(rule, local_rule))
+        print_rule("local", local_rule);
     if (!json_equal(rule, chunk_rule))
         print_rule("chunk", chunk_rule);
 }

@@ -31,8 +31,6 @@ static const struct {
 } fixed_tests[] = {
     {"comm_type=intra", NULL},
     {"comm_type=inter", "colld has no groups with two sides"},
-    {"is_sendbuf_inplace=no", NULL},
-    {"is_sendbuf_inplace=yes", "a call in place gets the same algorithm as any other"},
     {"is_multi_threaded=no", NULL},
     {"is_multi_threaded=yes", "threads make no difference to colld's choice"},
     {"count<", "a table sees bytes, not elements, so calls go on to the next test"},
@@ -128,6 +126,15 @@ static bool split_regular(struct import *import, bool wanted, struct branch *res
     return pass_all_or_none(wanted == regular, rest, taken);
 }
 
+static bool split_in_place(struct import *import, bool wanted, struct branch *rest,
+                           struct branch *taken) {
+    if (rest->collective < 0 || collective_shows_in_place(rest->collective))
+        return split_trait(TRAIT_IN_PLACE, (struct interval){wanted, wanted}, rest, taken);
+    if (wanted)
+        import_omit(import, "a table cannot see whether this collective is in place");
+    return pass_all_or_none(!wanted, rest, taken);
+}
+
 /* Returns false if no list has the key. */
 static bool split_listed(struct import *import, const char *key, struct branch *rest,
                          struct branch *taken) {
@@ -156,6 +163,8 @@ bool mpich_split(struct import *import, const char *key, struct branch *rest,
         return true;
     if (strcmp(key, "is_block_regular=yes") == 0 || strcmp(key, "is_block_regular=no") == 0)
         return split_regular(import, strstr(key, "=yes"), rest, taken);
+    if (strcmp(key, "is_sendbuf_inplace=yes") == 0 || strcmp(key, "is_sendbuf_inplace=no") == 0)
+        return split_in_place(import, strstr(key, "=yes"), rest, taken);
 
     const char *value = key_after(key, "collective=");
     if (value)
