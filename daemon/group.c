@@ -105,6 +105,7 @@ static struct group *create(struct job *job, uint64_t id, struct ledger *ledger,
         group_share_release(draft.share);
         return NULL;
     }
+    charter_keep_first_choices(&draft.share->charter);
 
     struct charter_head *head = draft.share->charter.head;
     head->id = id;

@@ -23,9 +23,10 @@ static struct count *count_for(struct usage *usage, const struct charter *charte
 }
 
 static void add_ranges(struct usage *usage, const struct group_share *group, uint32_t edition,
-                       enum collective collective, bool ordered) {
+                       enum collective collective, bool ordered, bool in_place) {
     const struct choices *choices = &group->charter.head->editions[edition].choices;
-    for (const struct choice *choice = choices->ranges[collective][ordered];; choice++) {
+    for (const struct choice *choice = choices_list(choices, collective, ordered, in_place);;
+         choice++) {
         struct tally *tally = &group->board.head->tallies[edition][choices_index(choices, choice)];
         struct count *count = count_for(usage, &group->charter, collective, ordered, choice);
         count->calls += atomic_load_explicit(&tally->calls, memory_order_relaxed);
@@ -38,13 +39,13 @@ static void add_ranges(struct usage *usage, const struct group_share *group, uin
 }
 
 static void add_edition(struct usage *usage, const struct group_share *group, uint32_t edition) {
-    if (group->charter.head->editions[edition].from == UINT64_MAX)
+    const struct edition *used = &group->charter.head->editions[edition];
+    if (used->from == UINT64_MAX)
         return;
-    for (enum collective collective = 0; collective < COLLECTIVES; collective++) {
-        add_ranges(usage, group, edition, collective, false);
-        if (collectives[collective].reduces)
-            add_ranges(usage, group, edition, collective, true);
-    }
+    for (enum collective collective = 0; collective < COLLECTIVES; collective++)
+        for (int in_place = 0; in_place <= used->choices.differs_in_place[collective]; in_place++)
+            for (int ordered = 0; ordered <= collectives[collective].reduces; ordered++)
+                add_ranges(usage, group, edition, collective, ordered, in_place);
 }
 
 void usage_add(struct usage *usage, const struct group_share *group) {
