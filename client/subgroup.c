@@ -109,15 +109,16 @@ static colld_status check_ranks(const int *ranks, int count, uint32_t size) {
     return status;
 }
 
-colld_status colld_group_from_ranks(colld_group *parent, const int *ranks, int count,
-                                    colld_group **group) {
+/* With `name` NULL, the list's count of groups stands in for it. */
+static colld_status make_listed(const char *function, colld_group *parent, const int *ranks,
+                                int count, const uint64_t *name, colld_group **group) {
     if (!parent || !group)
-        return fail_null(__func__, parent ? "group" : "parent");
+        return fail_null(function, parent ? "group" : "parent");
     *group = NULL;
     if (count < 0)
         return FAIL(COLLD_ERR_INVALID, "cannot make a group of %d ranks", count);
     if (!ranks && count > 0)
-        return fail_null(__func__, "ranks");
+        return fail_null(function, "ranks");
     struct group *from = parent->group;
     colld_status status = check_ranks(ranks, count, from->size);
     if (status != COLLD_OK)
@@ -128,11 +129,21 @@ colld_status colld_group_from_ranks(colld_group *parent, const int *ranks, int c
         return fail_out_of_memory();
     for (int i = 0; i < count; i++)
         list_add(&list, from, (uint32_t)ranks[i]);
-    uint64_t sequence = 0;
-    if (list.own_index != NOBODY && next_list_sequence(from, &list, &sequence))
+    uint64_t sequence = name ? hash_step(UINT64_MAX / 3, *name) : 0; /* Far from any count. */
+    if (list.own_index != NOBODY && (name || next_list_sequence(from, &list, &sequence)))
         return make_child(from, &list, sequence, group);
     free(list.world_ranks);
     return list.own_index == NOBODY ? COLLD_OK : fail_out_of_memory();
+}
+
+colld_status colld_group_from_ranks(colld_group *parent, const int *ranks, int count,
+                                    colld_group **group) {
+    return make_listed(__func__, parent, ranks, count, NULL, group);
+}
+
+colld_status colld_group_named(colld_group *parent, const int *ranks, int count, uint64_t name,
+                               colld_group **group) {
+    return make_listed(__func__, parent, ranks, count, &name, group);
 }
 
 struct wish {

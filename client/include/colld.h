@@ -79,6 +79,11 @@ colld_status colld_group_duplicate(colld_group *parent, colld_group **group);
 colld_status colld_group_from_ranks(colld_group *parent, const int *ranks, int count,
                                     colld_group **group);
 
+/* The same, but `name` tells apart the groups of one list, so ranks may make them in any order. A
+ * parent takes each name once for a list. */
+colld_status colld_group_named(colld_group *parent, const int *ranks, int count, uint64_t name,
+                               colld_group **group);
+
 /* Completes what is outstanding on the group, then frees it. */
 colld_status colld_group_free(colld_group *group);
 

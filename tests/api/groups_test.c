@@ -75,6 +75,14 @@ static void only_the_listed_need_call(struct rank *rank) {
     else
         assert_null(again);
     assert_null(from_ranks(rank->world, NULL, 0));
+
+    colld_group *named[2];
+    for (int turn = 0; turn < 2; turn++) {
+        int name = (turn + (rank->rank == 0)) % 2;
+        assert_ok(colld_group_named(rank->world, ends, 2, (uint64_t)name, &named[name]));
+    }
+    for (int name = 0; name < 2 && again; name++)
+        check_group(rank, named[name], ends, 2);
 }
 
 static void a_group_outlives_its_parent(struct rank *rank) {
