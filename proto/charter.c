@@ -13,7 +13,7 @@ enum { PARTITION_ARRAYS = 4 };
 static size_t charter_bytes(size_t size) {
     size_t arrays = 1 + (size_t)GROUPINGS * PARTITION_ARRAYS;
     return sizeof(struct charter_head) + size * sizeof(struct seat) +
-           arrays * (size + 1) * sizeof(uint32_t);
+           arrays * (size + 1) * sizeof(uint32_t) + size;
 }
 
 static void find_arrays(struct charter *charter) {
@@ -28,6 +28,7 @@ static void find_arrays(struct charter *charter) {
                                                     .rank_at = first + 2 * length,
                                                     .start = first + 3 * length};
     }
+    charter->departed = (_Atomic uint8_t *)(charter->partitions[GROUPINGS - 1].start + length);
 }
 
 /* Participants are numbered in the order of their first ranks. */
@@ -127,12 +128,32 @@ void charter_unmap(struct charter *charter) {
 
 bool charter_fail(struct charter *charter, uint64_t operation, const struct error *why) {
     struct charter_head *head = charter->head;
-    if (operation >= head->failed_from)
+    if (!failure_is_news(operation, why, head->failed_from, head->broken))
         return false;
-    head->failures[(head->failure_count + 1) % 2] = *why;
+    if (!head->broken && why->status != STATUS_DEPARTED) {
+        head->breakage = *why;
+        head->broken = true;
+    }
+    if (operation >= head->failed_from)
+        return true;
+    struct error *failure = &head->failures[(head->failure_count + 1) % 2];
+    *failure = *why;
+    if (failure->status == STATUS_DEPARTED)
+        failure->status = COLLD_ERR_PEER_LOST;
     head->failure_count++;
     head->failed_from = operation;
     return true;
+}
+
+void charter_note_departure(struct charter *charter, uint32_t world_rank) {
+    uint32_t size = charter->head->size;
+    /* In most groups, the search ends where it starts. */
+    for (uint32_t i = 0, rank = world_rank % size; i < size; i++, rank = (rank + 1) % size) {
+        if (charter->seats[rank].world_rank == world_rank) {
+            charter->departed[rank] = true;
+            return;
+        }
+    }
 }
 
 const struct error *charter_failure(const struct charter *charter) {

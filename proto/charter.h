@@ -28,6 +28,8 @@ struct charter_head {
     _Atomic uint64_t failed_from;
     _Atomic uint32_t failure_count; /* Its lowest bit picks the text that is not being written. */
 
+    _Atomic uint32_t broken; /* By something worse than a departure, which `breakage` tells. */
+
     _Atomic uint32_t held; /* Nobody may post while the nodes agree on a new edition. */
 
     uint32_t size;
@@ -42,6 +44,7 @@ struct charter_head {
     char host[HOST_NAME_BYTES];
 
     struct error failures[2];
+    struct error breakage;
     struct edition editions[EDITIONS];
     /* A copy of the first edition, if that declines anything. A call that is declined takes no
      * number, so there is no operation at which ranks could agree to change it. */
@@ -64,6 +67,8 @@ struct charter {
     struct seat *seats;     /* By rank. */
     uint32_t *member_ranks; /* Ascending, so a participant's members are consecutive. */
     struct partition partitions[GROUPINGS];
+    /* By rank: whether it has ended the group. Kept only after ATTACH_GROUP_WATCH. */
+    _Atomic uint8_t *departed;
 };
 
 /* For the daemon: makes and maps the charter of the ranks at `seats`, as seen from `node`, and
@@ -77,8 +82,16 @@ void charter_keep_first_choices(struct charter *charter);
 bool charter_map(struct charter *charter, int fd);
 void charter_unmap(struct charter *charter);
 
-/* For the daemon's main thread. Returns false if an operation as early has already failed. */
+/* Whether a failure tells more than those before it, which came to these two values. */
+static inline bool failure_is_news(uint64_t operation, const struct error *why,
+                                   uint64_t failed_from, bool broken) {
+    return operation < failed_from || (!broken && why->status != STATUS_DEPARTED);
+}
+
+/* For the daemon's main thread. The first returns false if the failure is no news. */
 bool charter_fail(struct charter *charter, uint64_t operation, const struct error *why);
+void charter_note_departure(struct charter *charter, uint32_t world_rank);
+
 const struct error *charter_failure(const struct charter *charter);
 
 static inline uint64_t charter_failed_from(const struct charter *charter) {
