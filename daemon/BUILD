@@ -1,13 +1,22 @@
 cc_library(
     name = "parts",
     srcs = glob(
-        ["*.c"],
+        [
+            "*.c",
+            "inspect/*.c",
+        ],
         exclude = ["main.c"],
     ),
-    hdrs = glob(["*.h"]),
+    hdrs = glob([
+        "*.h",
+        "inspect/*.h",
+    ]),
     linkopts = [
+        "-levent_extra",
         "-lhwloc",
+        "-linih",
         "-ljansson",
+        "-lsystemd",
     ],
     visibility = ["//tests/fuzz:__pkg__"],
     deps = [

@@ -22,10 +22,14 @@ static struct {
     ino_t inode;
 } door;
 
-colld_status door_check(const char *path, struct error *error) {
+colld_status door_check_path(const char *path, struct error *error) {
     size_t most = sizeof((struct sockaddr_un){0}).sun_path - sizeof DRAFT_SUFFIX;
     if (!path[0] || strlen(path) > most)
         return error_set(error, COLLD_ERR_INVALID, "--socket takes a path of 1 to %zu bytes", most);
+    return COLLD_OK;
+}
+
+colld_status door_check(const char *path, struct error *error) {
     struct stat file;
     if (lstat(path, &file) != 0)
         return COLLD_OK;

@@ -3,6 +3,9 @@
 
 #include "proto/error.h"
 
+/* Fails if no socket could have that path. */
+colld_status door_check_path(const char *path, struct error *error);
+
 /* Fails if another daemon answers at `path`, or something else is there. */
 colld_status door_check(const char *path, struct error *error);
 
