@@ -10,6 +10,7 @@ cc_binary(
     name = "summing_rank",
     testonly = True,
     srcs = ["summing_rank.c"],
+    visibility = ["//:tools_and_tests"],
     deps = ["//client:static"],
 )
 
