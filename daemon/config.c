@@ -62,7 +62,10 @@ static char *next_line(char *buffer, int capacity, void *context) {
     reader->line++;
     line += strspn(line, " \t\r");
     cut_comment(line);
-    if (strlen(line) > (size_t)capacity - 3) {
+    if (strstr(line, "\xc2\xa0")) {
+        complain(reader, "the line has a no-break space, as pasted text may; type it again");
+        line[0] = '\0';
+    } else if (strlen(line) > (size_t)capacity - 3) {
         complain(reader, "a setting can take %d bytes; shorten the path", capacity - 3);
         line[0] = '\0';
     }

@@ -38,6 +38,31 @@ test_a_program_links_the_static_library() {
     expect_equal "$(ldd solver | grep -E 'colld|libuc[mpst]|libevent')" ""
 }
 
+test_cmake_finds_both_libraries() {
+    cat >CMakeLists.txt <<END
+cmake_minimum_required(VERSION 3.13)
+project(solver C)
+find_package(colld 0.1 REQUIRED)
+foreach(library client client_static)
+  add_executable(\${library} "$prefix/share/colld/examples/conjugate_gradient.c")
+  target_link_libraries(\${library} colld::\${library} m)
+endforeach()
+END
+    expect_status 0 cmake -B build -D "CMAKE_PREFIX_PATH=$prefix"
+    expect_status 0 cmake --build build
+    expect_status 0 colldctl run -n 2 -- build/client
+    expect_status 0 colldctl run -n 2 -- build/client_static
+    sed -i 's/colld 0.1/colld 99/' CMakeLists.txt
+    expect_status 1 cmake -B build
+}
+
+test_the_manual_is_found_and_no_template_is_left_blank() {
+    expect_status 0 man -M "$prefix/share/man" colld.conf
+    expect_match out 'check-config'
+    expect_match "$prefix/lib/systemd/system/colld.service" "^ExecStart=\"$prefix/bin/colld\""
+    expect_equal "$(grep -rlIE '@[A-Z_]+@' "$prefix")" ""
+}
+
 test_the_libraries_export_only_their_own_names() {
     expect_equal "$(foreign_symbols colld_ -D "$prefix/lib/libcolld-client.so")" ""
     expect_equal "$(foreign_symbols colld_ "$prefix/lib/libcolld-client.a")" ""
