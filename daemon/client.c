@@ -172,6 +172,8 @@ static void take_notice(struct client *client, struct group *group, struct attac
     if (notice->kind == ATTACH_GROUP_CLOSE) {
         group_lose_rank(group, client->join.rank, DEPARTURE_FREED);
         councils_reconsider(client->job);
+    } else if (notice->kind == ATTACH_GROUP_WATCH) {
+        group_watch_departures(group);
     } else if (notice->kind == ATTACH_GROUP_OVERDUE) {
         group_report_overdue(group, notice->operation);
     } else if (notice->failure.status != COLLD_OK) {
@@ -196,6 +198,7 @@ static bool serve_rank(struct client *client, struct attach_request *request) {
         return true;
     case ATTACH_GROUP_CLOSE:
     case ATTACH_GROUP_FAIL:
+    case ATTACH_GROUP_WATCH:
     case ATTACH_GROUP_OVERDUE:
         if (group)
             take_notice(client, group, request);

@@ -71,7 +71,8 @@ static bool receive_notice(struct link *link, uint32_t kind, const uint8_t *body
             control_notify(link, CONTROL_MISSED, &notice);
         return true;
     }
-    if (kind == CONTROL_GO || kind == CONTROL_FAULT || kind == CONTROL_WHO_IS_LATE) {
+    if (kind == CONTROL_GO || kind == CONTROL_FAULT || kind == CONTROL_DEPARTED ||
+        kind == CONTROL_WHO_IS_LATE) {
         job_receive(kind, &notice);
         return true;
     }

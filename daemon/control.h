@@ -22,6 +22,7 @@ enum control_kind {
     CONTROL_GROUP_OPEN,
     CONTROL_GROUP_END,
     CONTROL_GROUP_OVERDUE,
+    CONTROL_GROUP_WATCH,
     CONTROL_RANK_GONE,
     CONTROL_HELD,
     CONTROL_MISSED,
@@ -30,6 +31,7 @@ enum control_kind {
     CONTROL_MAP,
     CONTROL_GO,
     CONTROL_FAULT,
+    CONTROL_DEPARTED, /* A rank has ended a group that the node watches. */
     CONTROL_WHO_IS_LATE,
     CONTROL_ROLL_CALL,
     CONTROL_TABLE, /* These three, and HELD: see rollout.h. */

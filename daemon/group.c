@@ -226,7 +226,8 @@ static void fail_and_tell_keeper(struct group *group, uint32_t rank, uint64_t op
 }
 
 void group_fail_everywhere(struct group *group, uint64_t operation, const struct error *why) {
-    if (operation >= charter_failed_from(&group->share->charter))
+    const struct charter_head *head = group->share->charter.head;
+    if (!failure_is_news(operation, why, head->failed_from, head->broken))
         return;
     job_note_failure(group->job, why);
     fail_and_tell_keeper(group, NO_RANK, operation, why);
@@ -267,6 +268,18 @@ void group_lose_rank(struct group *group, uint32_t rank, enum departure how) {
         return;
     lanes_remove_groups((struct group_share *[]){group->share, NULL});
     destroy(group);
+}
+
+void group_watch_departures(struct group *group) {
+    if (!group->watches_departures)
+        ledger_tell(group->ledger, CONTROL_GROUP_WATCH, (struct control_notice){.group = group->id},
+                    NULL, 0);
+    group->watches_departures = true;
+}
+
+void group_note_departure(struct group *group, uint32_t rank) {
+    charter_note_departure(&group->share->charter, rank);
+    hall_ring(group->job->share->hall, SLEEPERS_ALL);
 }
 
 void group_report_overdue(const struct group *group, uint64_t operation) {

@@ -18,6 +18,7 @@ struct group {
     uint64_t *councils; /* By member: how many it has entered. */
     uint32_t absent;
     uint32_t unended;
+    bool watches_departures;
     struct choices *next_choices; /* While it is held for a reload. */
     LIST_ENTRY(group) in_job;
 };
@@ -54,6 +55,10 @@ void group_lose_rank(struct group *group, uint32_t rank, enum departure how);
 /* Fails the operations from this one on. */
 void group_fail_here(struct group *group, uint64_t operation, const struct error *why);
 void group_fail_everywhere(struct group *group, uint64_t operation, const struct error *why);
+
+/* For a rank that waits for a message. The keeper names each rank that ends the group. */
+void group_watch_departures(struct group *group);
+void group_note_departure(struct group *group, uint32_t rank);
 
 /* A rank's deadline has passed. Each node is asked, and one with a member that has not posted the
  * operation fails it. */

@@ -45,7 +45,8 @@ void job_describe_departure(const struct job *job, uint32_t rank, enum departure
         [DEPARTURE_DIED] =
             "has died, or exited without colld_leave; check its output, then restart the job"};
     const struct client *client = job_client(job, rank);
-    error_set(why, COLLD_ERR_PEER_LOST, "rank %u on %s (pid %d) %s", rank, service.card.node.host,
+    error_set(why, how == DEPARTURE_DIED ? COLLD_ERR_PEER_LOST : STATUS_DEPARTED,
+              "rank %u on %s (pid %d) %s", rank, service.card.node.host,
               client ? (int)client->pid : 0, texts[how]);
 }
 
@@ -263,6 +264,8 @@ void job_receive(uint32_t kind, const struct control_notice *notice) {
     struct group *group = job ? index_find(&job->groups_by_id, notice->group) : NULL;
     if (group && kind == CONTROL_FAULT)
         group_fail_here(group, notice->operation, &notice->why);
+    else if (group && kind == CONTROL_DEPARTED)
+        group_note_departure(group, notice->rank);
     else if (group && kind == CONTROL_WHO_IS_LATE)
         group_blame_latecomer(group, notice->operation);
     else if (group && !job->started)

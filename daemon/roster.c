@@ -28,6 +28,7 @@ static struct record *record_create(struct roster *roster, uint64_t id, const ui
     record->ranks = must_allocate(size, sizeof *record->ranks);
     record->ended = must_allocate(size, sizeof *record->ended);
     record->is_open_on = must_allocate(roster->node_count, sizeof *record->is_open_on);
+    record->is_watched_on = must_allocate(roster->node_count, sizeof *record->is_watched_on);
     record->fault = (struct control_notice){roster->job, id, .operation = NEVER_FAILED};
     for (uint32_t i = 0; i < size; i++)
         record->ranks[i] = ranks ? ranks[i] : i;
@@ -43,6 +44,7 @@ static void record_destroy(struct roster *roster, struct record *record) {
     free(record->ranks);
     free(record->ended);
     free(record->is_open_on);
+    free(record->is_watched_on);
     free(record);
 }
 
@@ -55,11 +57,21 @@ void record_notify(const struct roster *roster, const struct record *record, enu
 
 static void record_fail(const struct roster *roster, struct record *record, uint64_t operation,
                         const struct error *why) {
-    if (operation >= record->fault.operation)
+    bool broken = record->breakage.why.status != COLLD_OK;
+    if (!failure_is_news(operation, why, record->fault.operation, broken))
         return;
-    record->fault.operation = operation;
-    record->fault.why = *why;
-    record_notify(roster, record, CONTROL_FAULT, &record->fault);
+    struct control_notice fault = {roster->job, record->id, operation, .why = *why};
+    if (operation < record->fault.operation)
+        record->fault = fault;
+    if (!broken && why->status != STATUS_DEPARTED)
+        record->breakage = fault;
+    record_notify(roster, record, CONTROL_FAULT, &fault);
+}
+
+static void tell_departure(const struct roster *roster, const struct record *record, uint32_t node,
+                           uint32_t rank) {
+    control_notify(roster->nodes[node].link, CONTROL_DEPARTED,
+                   &(struct control_notice){roster->job, record->id, .rank = rank});
 }
 
 /* The rank, if it is in the group and has not ended it, takes part in nothing from `operation` on.
@@ -72,6 +84,9 @@ static void record_end_rank(const struct roster *roster, struct record *record, 
     record->ended[found - record->ranks] = true;
     record->unended--;
     record_fail(roster, record, operation, why);
+    for (uint32_t node = 0; node < roster->node_count; node++)
+        if (record->is_watched_on[node])
+            tell_departure(roster, record, node, rank);
 }
 
 static void record_destroy_if_ended(struct roster *roster, struct record *record) {
@@ -269,6 +284,8 @@ static bool open_group(struct roster *roster, uint32_t node, uint64_t id, const 
     record->is_open_on[node] = true;
     if (record->fault.operation != NEVER_FAILED)
         control_notify(roster->nodes[node].link, CONTROL_FAULT, &record->fault);
+    if (record->breakage.why.status != COLLD_OK)
+        control_notify(roster->nodes[node].link, CONTROL_FAULT, &record->breakage);
     rollout_to_group(roster, record);
     return true;
 }
@@ -282,6 +299,16 @@ static void end_group(struct roster *roster, const struct control_notice *notice
     else
         record_end_rank(roster, record, notice->rank, notice->operation, &notice->why);
     record_destroy_if_ended(roster, record);
+}
+
+static void watch_group(const struct roster *roster, uint32_t node, uint64_t id) {
+    struct record *record = index_find(&roster->records_by_id, id);
+    if (!record || record->is_watched_on[node])
+        return;
+    record->is_watched_on[node] = true;
+    for (uint32_t i = 0; i < record->size; i++)
+        if (record->ended[i])
+            tell_departure(roster, record, node, record->ranks[i]);
 }
 
 static void ask_who_is_late(const struct roster *roster, const struct control_notice *notice) {
@@ -341,6 +368,8 @@ bool roster_receive(struct link *link, uint32_t kind, const struct control_notic
         return open_group(roster, node, notice->group, ranks, rank_count);
     else if (kind == CONTROL_GROUP_END)
         end_group(roster, notice);
+    else if (kind == CONTROL_GROUP_WATCH)
+        watch_group(roster, node, notice->group);
     else if (kind == CONTROL_MISSED)
         note_missed(roster, node);
     else if (kind == CONTROL_HELD)

@@ -24,8 +24,10 @@ struct record {
     uint32_t *ranks; /* Ascending. */
     bool *ended;
     bool *is_open_on; /* By node. */
-    struct control_notice fault;
-    uint64_t inquired; /* One past the last operation that was reported as overdue. */
+    bool *is_watched_on;
+    struct control_notice fault;    /* The earliest. */
+    struct control_notice breakage; /* The first that is no departure, if its status is set. */
+    uint64_t inquired;              /* One past the last operation that was reported as overdue. */
 
     uint64_t table_version; /* That it uses, or that the round under way is for. */
     struct {

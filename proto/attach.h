@@ -19,6 +19,7 @@ enum attach_kind {
     /* Notices. */
     ATTACH_GROUP_CLOSE,
     ATTACH_GROUP_FAIL,    /* This rank has found a failure, which the others must hear of. */
+    ATTACH_GROUP_WATCH,   /* The charter is to show which ranks have ended the group. */
     ATTACH_GROUP_OVERDUE, /* The node that an operation waits for is to name the rank and fail it.
                            */
 };
