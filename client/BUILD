@@ -18,6 +18,8 @@ cc_library(
     srcs = glob([
         "*.c",
         "*.h",
+        "pairs/*.c",
+        "pairs/*.h",
     ]),
     visibility = ["//visibility:public"],
     deps = [

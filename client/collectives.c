@@ -5,7 +5,8 @@ static colld_status equal_blocks(colld_group *group, enum collective collective,
                                  void *out, size_t count, colld_type type, colld_op op, int root,
                                  colld_request **request) {
     struct arguments arguments = {
-        collective, type, op, root, {{.data = in, .count = count}, {.data = out, .count = count}}};
+        collective, type, op, root,
+        .sides = {{.data = in, .count = count}, {.data = out, .count = count}}};
     return request_submit(group, &arguments, request);
 }
 

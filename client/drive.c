@@ -1,5 +1,7 @@
 #include "client/drive.h"
 
+#include "client/pairs/errands.h"
+#include "client/pairs/pairs.h"
 #include "client/progress.h"
 #include "client/watch.h"
 #include "proto/patience.h"
@@ -28,7 +30,7 @@ static bool needs_driver(const struct job *job) {
     LIST_FOREACH (group, &job->busy, among_busy)
         if (group->undelegated > 0)
             return true;
-    return needs_watching(job);
+    return pairs_are_busy(job) || needs_watching(job);
 }
 
 /* Sleeps unless a last look finds work. */
@@ -87,8 +89,10 @@ static enum temper choose_temper(const struct job *job) {
     bool crowded = hall_is_crowded(job->premises.hall);
     const struct group *group = LIST_FIRST(&job->busy);
     const struct colld_request *request = group ? STAILQ_FIRST(&group->running) : NULL;
-    if (request && request != group->unposted && !recipe_is_local(&request->order.recipe) &&
-        (crowded || shares_core_with_lane(job)))
+    bool waits_far = request
+                         ? request != group->unposted && !recipe_is_local(&request->order.recipe)
+                         : errands_wait_far(job);
+    if (waits_far && (crowded || shares_core_with_lane(job)))
         return TEMPER_SLEEP;
     return crowded ? TEMPER_YIELD : TEMPER_SPIN;
 }
@@ -115,6 +119,8 @@ static void let_others_in(struct job *job) {
 static void note_awaited(struct job *job, const struct colld_request *request) {
     if (!request && !LIST_EMPTY(&job->busy))
         request = STAILQ_FIRST(&LIST_FIRST(&job->busy)->running);
+    if (!request && !LIST_EMPTY(&job->talking))
+        request = TAILQ_FIRST(&LIST_FIRST(&job->talking)->errands);
     if (request)
         job->journal->awaited = request->record;
 }
@@ -124,6 +130,8 @@ static void drive(struct job *job, bool (*is_over)(const void *subject), const v
     struct patience patience = {0};
     struct hook_timer hook_timer = {0};
     job->callers++;
+    if (pairs_are_exposed(job))
+        atomic_store(&job->lines.news->listening, false);
     while (!is_over(subject)) {
         if (progress_job(job, EFFORT_FULL) != OUTCOME_IDLE) {
             patience = (struct patience){0};
@@ -139,7 +147,7 @@ static void drive(struct job *job, bool (*is_over)(const void *subject), const v
         }
     }
     job->callers--;
-    if (!LIST_EMPTY(&job->busy))
+    if (!LIST_EMPTY(&job->busy) || pairs_are_busy(job) || pairs_are_exposed(job))
         drive_and_return(job);
 }
 
@@ -147,12 +155,17 @@ void drive_until(struct job *job, bool (*is_over)(const void *subject), const vo
     drive(job, is_over, subject, NULL);
 }
 
+void drive_for(const struct colld_request *awaited, bool (*is_over)(const void *subject),
+               const void *subject) {
+    drive(awaited->group->job, is_over, subject, awaited);
+}
+
 static bool is_not_running(const void *request) {
     return ((const struct colld_request *)request)->state != REQUEST_RUNNING;
 }
 
 void drive_until_finished(const struct colld_request *request) {
-    drive(request->group->job, is_not_running, request, request);
+    drive_for(request, is_not_running, request);
 }
 
 static enum outcome do_light_work(struct job *job) {
@@ -173,12 +186,28 @@ static void hand_over_to_lanes(struct job *job) {
             venue_summon(&group->actor.venue, venue_lane_of(&group->actor.venue, 0));
 }
 
-static void park(struct job *job) {
-    struct hall *hall = job->premises.hall;
-    uint32_t rings = hall_rings(hall);
+static void park(struct job *job, uint32_t rings) {
     job_unlock(job);
-    hall_sleep(hall, sleeper_thread(job->local_rank), rings, UINT64_MAX);
+    hall_sleep(job->premises.hall, sleeper_thread(job->local_rank), rings, UINT64_MAX);
     job_lock(job);
+}
+
+/* A window needs the thread whenever a packet comes. If it were announced for that, every
+ * collective would wake it. Returns false if one has come already. Pairs with hall_tell_reader. */
+static bool listen_for_packets(struct job *job) {
+    if (!pairs_are_exposed(job))
+        return true;
+    atomic_store(&job->lines.news->listening, true);
+    return !lines_have_news(&job->lines);
+}
+
+static void stand_by(struct job *job) {
+    uint32_t rings = hall_rings(job->premises.hall);
+    hand_over_to_lanes(job);
+    if (listen_for_packets(job) && !needs_driver(job))
+        park(job, rings);
+    else
+        pairs_progress(job, EFFORT_FULL);
 }
 
 /* It never spins: the application wants the core. */
@@ -187,10 +216,10 @@ static void *thread_main(void *argument) {
     job_lock(job);
     while (job->thread_state == THREAD_RUNNING) {
         if (job->callers > 0) {
-            park(job);
+            park(job, hall_rings(job->premises.hall));
         } else if (!needs_driver(job)) {
-            hand_over_to_lanes(job);
-            park(job);
+            stand_by(job);
+            let_others_in(job);
         } else if (progress_job(job, EFFORT_FULL) == OUTCOME_IDLE) {
             doze(job, sleeper_thread(job->local_rank), UINT64_MAX);
         } else {
@@ -223,10 +252,13 @@ static void start_thread(struct job *job) {
 
 void drive_and_return(struct job *job) {
     hand_over_to_lanes(job);
-    if (!needs_driver(job))
-        return;
-    if (job->thread_state == THREAD_NONE)
+    bool needed = needs_driver(job);
+    if ((needed || pairs_are_exposed(job)) && job->thread_state == THREAD_NONE)
         start_thread(job);
+    if (job->callers == 0 && !listen_for_packets(job))
+        hall_ring_always(job->premises.hall, sleeper_thread(job->local_rank));
+    if (!needed)
+        return;
 
     /* Waking a driver just for it to sleep again is a waste. It is enough to announce it. */
     uint32_t driver =

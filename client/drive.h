@@ -9,6 +9,10 @@
 void drive_until(struct job *job, bool (*is_over)(const void *subject), const void *subject);
 void drive_until_finished(const struct colld_request *request);
 
+/* The same, where the journal is to show `awaited` as what the rank waits in. */
+void drive_for(const struct colld_request *awaited, bool (*is_over)(const void *subject),
+               const void *subject);
+
 /* Does what little is due and makes sure that the rest will be done. It does not wait. */
 void drive_and_return(struct job *job);
 

@@ -3,6 +3,7 @@
 #include "client/drive.h"
 #include "client/job.h"
 #include "client/last_error.h"
+#include "client/pairs/pairs.h"
 
 #include <errno.h>
 #include <search.h>
@@ -42,6 +43,7 @@ struct group *group_create(struct job *job, const struct attach_files *files, ui
     group->size = venue.charter.head->size;
     group->failed_from = NEVER_FAILED;
     STAILQ_INIT(&group->running);
+    TAILQ_INIT(&group->errands);
     LIST_INSERT_HEAD(&job->groups, group, in_job);
     job->references++;
     return group;
@@ -85,12 +87,26 @@ colld_status group_open(struct job *job, uint64_t id, uint64_t ledger, const uin
     return COLLD_OK;
 }
 
-static bool is_idle(const void *group) {
-    return STAILQ_EMPTY(&((const struct group *)group)->running);
+void group_read_breakage(const struct group *group, struct error *error) {
+    bool found_here = group->failed_from != NEVER_FAILED;
+    *error = found_here ? group->failure : group_charter(group)->head->breakage;
+    text_make_printable(error->text, sizeof error->text);
+}
+
+void group_add_context(const struct group *group, const char *call, struct error *error) {
+    error_set(error, error->status, "job \"%s\"%s, %s, rank %u on %s: %s", group->job->name,
+              group == group->job->world ? "" : ", in a subgroup", call, group->rank,
+              group_charter(group)->head->host, error->text);
+}
+
+static bool is_idle(const void *subject) {
+    const struct group *group = subject;
+    return STAILQ_EMPTY(&group->running) && TAILQ_EMPTY(&group->errands);
 }
 
 void group_close(struct group *group) {
     drive_until(group->job, is_idle, group);
+    pairs_close_group(group);
     group->closed = true;
     if (!group->job->leaving)
         group_notify(group, &(struct attach_request){.kind = ATTACH_GROUP_CLOSE});

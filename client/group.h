@@ -14,6 +14,17 @@ colld_status group_open(struct job *job, uint64_t id, uint64_t ledger, const uin
 /* Sends the daemon a notice about the group. Without a daemon, the others fail by themselves. */
 void group_notify(const struct group *group, struct attach_request *notice);
 
+/* For a group that is broken. */
+void group_read_breakage(const struct group *group, struct error *error);
+
+/* Puts the job, the call and this rank before an error's text. */
+void group_add_context(const struct group *group, const char *call, struct error *error);
+
+/* As line_to. */
+static inline struct line *group_line(struct group *group, uint32_t rank, struct error *error) {
+    return line_to(group->job, group_charter(group)->seats[rank].world_rank, error);
+}
+
 /* Waits for the running requests, tells the daemon, and lets go of the shared memory. */
 void group_close(struct group *group);
 

@@ -5,6 +5,7 @@
 #include "client/group.h"
 #include "client/identity.h"
 #include "client/last_error.h"
+#include "client/pairs/pairs.h"
 #include "client/watch.h"
 #include "proto/memfd.h"
 
@@ -19,6 +20,7 @@ enum { JOIN_GRACE_MS = 30000 };
 
 static void detach(struct job *job) {
     struct premises *premises = &job->premises;
+    pairs_fini(job);
     for (uint32_t i = 0; premises->heaps && i < job->local_ranks; i++)
         heap_view_fini(&premises->heaps[i]);
     free(premises->heaps);
@@ -59,6 +61,7 @@ static colld_status settle_in(struct job *job, struct attach_files *files, uint3
     if (premises->hall && premises->heaps && job->heap) {
         job->journal =
             hall_journals(premises->hall, job->world->size, job->local_ranks) + job->local_rank;
+        lines_init(job);
         attach_set_timeout(job->socket, premises->hall->timeout_ms);
         return COLLD_OK;
     }
@@ -79,6 +82,7 @@ static colld_status start_job(int socket, struct attach_files *files,
     memcpy(job->name, join->job, sizeof job->name);
     job->socket = socket;
     job->completion_fd = -1;
+    TAILQ_INIT(&job->strays);
     job->watch_interval_ns = WATCH_INTERVAL_NS;
     colld_status status = settle_in(job, files, join->rank);
     if (status == COLLD_OK) {
@@ -122,8 +126,9 @@ colld_status colld_join(const colld_identity *identity, colld_group **world) {
     return COLLD_OK;
 }
 
-static bool is_idle(const void *job) {
-    return LIST_EMPTY(&((const struct job *)job)->busy);
+static bool is_idle(const void *subject) {
+    const struct job *job = subject;
+    return LIST_EMPTY(&job->busy) && LIST_EMPTY(&job->talking);
 }
 
 colld_status colld_leave(colld_group *world) {
@@ -135,9 +140,12 @@ colld_status colld_leave(colld_group *world) {
 
     job_lock(job);
     drive_until(job, is_idle, job);
+    struct group *group;
+    LIST_FOREACH (group, &job->groups, in_job)
+        pairs_close_group(group); /* While the world, which it needs, is still there. */
     drive_stop_thread(job);
     job->leaving = true;
-    for (struct group *group; (group = LIST_FIRST(&job->groups));) {
+    while ((group = LIST_FIRST(&job->groups))) {
         group_close(group);
         if (group != job->world)
             group_release(group);

@@ -37,6 +37,17 @@ static colld_status to_bytes(size_t count, size_t unit, uint64_t *bytes, struct 
     return COLLD_OK;
 }
 
+colld_status order_measure(const void *data, size_t count, colld_type type, uint64_t *bytes,
+                           struct error *error) {
+    if (check_type(type, error) != COLLD_OK ||
+        to_bytes(count, type_bytes(type), bytes, error) != COLLD_OK)
+        return error->status;
+    if (!data && *bytes > 0)
+        return error_set(error, COLLD_ERR_INVALID, "the buffer is NULL, but must hold %zu bytes",
+                         (size_t)*bytes);
+    return COLLD_OK;
+}
+
 static colld_status describe_operation(struct draft *draft) {
     const struct arguments *arguments = draft->arguments;
     struct signature *signature = &draft->signature;

@@ -23,6 +23,8 @@ struct arguments {
     colld_op op;
     int root;
     struct buffer_arguments sides[SIDES];
+    bool is_own;     /* The library makes the call for itself, so it cannot be declined. */
+    uint32_t window; /* For a fence, its window's number. */
 };
 
 struct order {
@@ -57,6 +59,10 @@ struct order_memo {
 colld_status order_init(struct order *order, const struct arguments *arguments,
                         const struct charter *charter, uint32_t rank, struct order_memo *memo,
                         struct error *error);
+
+/* Checks one plain buffer, and gives its size. */
+colld_status order_measure(const void *data, size_t count, colld_type type, uint64_t *bytes,
+                           struct error *error);
 
 /* Whether it gets ENTRY_SMALL, once its recipe has a choice. */
 static inline bool order_is_direct(const struct order *order) {

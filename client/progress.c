@@ -2,11 +2,13 @@
 
 #include "client/group.h"
 #include "client/journal.h"
+#include "client/pairs/pairs.h"
 #include "client/post.h"
 #include "proto/attach.h"
 #include "proto/patience.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/eventfd.h>
 
@@ -18,10 +20,12 @@ void progress_submit(struct colld_request *request) {
     request->number = group->submitted++;
     request->delegated = request->came_last = false;
     request->overdue = false;
-    request->deadline_ns = group->deadline_ms ? now_ns() + group->deadline_ms * NS_PER_MS : 0;
+    request->deadline_ns = group_deadline_ns(group);
     const struct order *order = &request->order;
-    journal_note_start(request, order->recipe.signature.collective, request->number,
-                       MAX(order->bytes[SIDE_IN], order->bytes[SIDE_OUT]), NO_PEER);
+    const struct signature *signature = &order->recipe.signature;
+    journal_note_start(request, signature->fence ? CALL_FENCE : signature->collective,
+                       request->number, MAX(order->bytes[SIDE_IN], order->bytes[SIDE_OUT]),
+                       NO_PEER);
     group->undelegated++;
     if (STAILQ_EMPTY(&group->running))
         LIST_INSERT_HEAD(&group->job->busy, group, among_busy);
@@ -32,12 +36,13 @@ void progress_submit(struct colld_request *request) {
         group->unposted = request;
 }
 
-static void add_context(struct error *error, const struct group *group, enum collective collective,
-                        uint64_t number) {
-    error_set(error, error->status, "job \"%s\"%s, %s #%" PRIu64 ", rank %u on %s: %s",
-              group->job->name, group == group->job->world ? "" : ", in a subgroup",
-              collectives[collective].name, number + 1, group->rank,
-              group_charter(group)->head->host, error->text);
+static void add_context(struct colld_request *request) {
+    const struct signature *signature = &request->order.recipe.signature;
+    char call[48];
+    snprintf(call, sizeof call, "%s #%" PRIu64,
+             signature->fence ? "fence" : collectives[signature->collective].name,
+             request->number + 1);
+    group_add_context(request->group, call, &request->result);
 }
 
 static uint64_t failed_from(const struct group *group) {
@@ -59,7 +64,7 @@ colld_status progress_check(const struct group *group, struct error *error) {
 }
 
 void progress_fail_group(struct group *group, uint64_t operation, const struct error *why) {
-    if (operation >= failed_from(group))
+    if (operation >= failed_from(group) && group_is_broken(group))
         return;
     group->failed_from = operation;
     group->failure = *why;
@@ -69,12 +74,22 @@ void progress_fail_group(struct group *group, uint64_t operation, const struct e
     hall_ring_always(group->job->premises.hall, sleepers_of_rank(group->job->local_rank));
 }
 
+void progress_break_group(struct group *group, const struct error *why) {
+    const struct colld_request *first = STAILQ_FIRST(&group->running);
+    progress_fail_group(group, first ? first->number : group->actor.finished, why);
+}
+
+void progress_break_for_memory(struct group *group) {
+    struct error why;
+    error_set(&why, COLLD_ERR_RESOURCE, "rank %u on %s is out of memory", group->rank,
+              group_charter(group)->head->host);
+    progress_break_group(group, &why);
+}
+
 void progress_fail_job(struct job *job, const struct error *why) {
     struct group *group;
-    LIST_FOREACH (group, &job->groups, in_job) {
-        const struct colld_request *first = STAILQ_FIRST(&group->running);
-        progress_fail_group(group, first ? first->number : group->actor.finished, why);
-    }
+    LIST_FOREACH (group, &job->groups, in_job)
+        progress_break_group(group, why);
 }
 
 /* The member that posts a call last wakes those that it has work for. */
@@ -109,19 +124,24 @@ static void open_next(struct group *group) {
         wake_others(group, call, request->delegated);
 }
 
+void progress_finish(struct colld_request *request) {
+    struct job *job = request->group->job;
+    request->state = REQUEST_FINISHED;
+    if (request->kind != REQUEST_BLOCKING && job->unreported++ == 0 && job->completion_fd >= 0)
+        eventfd_write(job->completion_fd, 1);
+}
+
 static void finish_first(struct group *group) {
     struct colld_request *request = STAILQ_FIRST(&group->running);
-    struct job *job = group->job;
     STAILQ_REMOVE_HEAD(&group->running, in_group);
     if (STAILQ_EMPTY(&group->running))
         LIST_REMOVE(group, among_busy);
     group->undelegated -= !request->delegated;
-    request->state = REQUEST_FINISHED;
     struct journal_record *record = journal_note_end(request);
-    if (record)
-        record->algorithm = request->order.recipe.choice.algorithm;
-    if (request->kind != REQUEST_BLOCKING && job->unreported++ == 0 && job->completion_fd >= 0)
-        eventfd_write(job->completion_fd, 1);
+    const struct recipe *recipe = &request->order.recipe;
+    if (record && request->result.status == COLLD_OK)
+        record->algorithm = recipe_is_local(recipe) ? NODE_LOCAL : recipe->choice.algorithm;
+    progress_finish(request);
 }
 
 void progress_report(struct colld_request *request) {
@@ -156,8 +176,7 @@ static void fail_all(struct group *group) {
     while (!STAILQ_EMPTY(&group->running)) {
         struct colld_request *request = STAILQ_FIRST(&group->running);
         read_failure(group, &request->result);
-        add_context(&request->result, group, request->order.recipe.signature.collective,
-                    request->number);
+        add_context(request);
         finish_first(group);
     }
     group->unopened = group->unposted = NULL;
@@ -248,5 +267,5 @@ enum outcome progress_job(struct job *job, enum effort effort) {
         enum outcome own = progress_group(group, effort);
         outcome = MAX(outcome, own);
     }
-    return outcome;
+    return MAX(outcome, pairs_progress(job, effort));
 }

@@ -19,13 +19,19 @@ static colld_status request_init(struct colld_request *request, struct group *gr
     request->group = group;
     request->kind = kind;
     request->state = REQUEST_IDLE;
+    request->is_errand = false;
     const char *name = collectives[arguments->collective].name;
     if (order_init(&request->order, arguments, group_charter(group), group->rank, &group->memo,
                    &request->result) != COLLD_OK)
         return FAIL(request->result.status, "colld_%s on rank %u: %s", name, group->rank,
                     request->result.text);
-    if (!group->job->has_fallback ||
-        !charter_declines(group_charter(group), &request->order.recipe.signature))
+    struct signature *signature = &request->order.recipe.signature;
+    signature->fence = arguments->window > 0;
+    signature->sizes_hash ^= signature->fence
+                                 ? arguments->window
+                                 : atomic_load_explicit(&group->label, memory_order_relaxed);
+    if (!group->job->has_fallback || arguments->is_own ||
+        !charter_declines(group_charter(group), signature))
         return COLLD_OK;
     order_fini(&request->order);
     /* It is no rare event, so the text is not formatted. */
@@ -47,30 +53,69 @@ static void submit(struct colld_request *request) {
     progress_submit(request);
 }
 
-static void take_label(struct colld_request *request) {
-    request->order.recipe.signature.sizes_hash ^=
-        atomic_load_explicit(&request->group->label, memory_order_relaxed);
+colld_status request_allgather(struct group *group, const void *in, void *out, size_t bytes) {
+    struct arguments arguments = {COLL_ALLGATHER, COLLD_BYTE,
+                                  .sides = {{in, .count = bytes}, {out, .count = bytes}},
+                                  .is_own = true};
+    return request_submit(&group->handle, &arguments, NULL);
 }
 
-static colld_status run_blocking(struct group *group, const struct arguments *arguments) {
+colld_status request_run(struct group *group, const struct arguments *arguments) {
     struct colld_request request;
-    job_lock(group->job);
     colld_status status = request_init(&request, group, REQUEST_BLOCKING, arguments);
-    if (status == COLLD_OK) {
-        take_label(&request);
-        submit(&request);
-        if (!progress_express(&request))
-            drive_until_finished(&request);
-        order_fini(&request.order);
-        status = result_of(&request);
-    }
-    job_unlock(group->job);
-    return status;
+    if (status != COLLD_OK)
+        return status;
+    submit(&request);
+    if (!progress_express(&request))
+        drive_until_finished(&request);
+    order_fini(&request.order);
+    return result_of(&request);
 }
 
 static void start(struct colld_request *request) {
-    submit(request);
+    if (request->is_errand)
+        mailbox_start(request);
+    else
+        submit(request);
     drive_and_return(request->group->job);
+}
+
+static void request_free(struct colld_request *request) {
+    if (!request->is_errand)
+        order_fini(&request->order);
+    free(request);
+}
+
+/* Takes a request that is ready, and gives it to the user. */
+static colld_status hand_out(struct colld_request *made, colld_request **request) {
+    struct group *group = made->group;
+    if (group->job->requests == MAX_REQUESTS) {
+        request_free(made);
+        return FAIL(COLLD_ERR_RESOURCE, "a rank can have %d requests; wait for some, or free them",
+                    MAX_REQUESTS);
+    }
+    group->job->requests++;
+    group->references++;
+    *request = made;
+    if (made->kind == REQUEST_NONBLOCKING)
+        start(made);
+    return COLLD_OK;
+}
+
+static enum request_kind kind_for(const colld_group *handle) {
+    return handle->persistent ? REQUEST_PERSISTENT : REQUEST_NONBLOCKING;
+}
+
+static colld_status make_request(colld_group *handle, const struct arguments *arguments,
+                                 colld_request **request) {
+    struct colld_request *made = malloc(sizeof *made);
+    if (!made)
+        return fail_out_of_memory();
+    colld_status status = request_init(made, handle->group, kind_for(handle), arguments);
+    if (status == COLLD_OK)
+        return hand_out(made, request);
+    free(made);
+    return status;
 }
 
 colld_status request_submit(colld_group *handle, const struct arguments *arguments,
@@ -80,32 +125,34 @@ colld_status request_submit(colld_group *handle, const struct arguments *argumen
     if (!handle || (handle->persistent && !request))
         return FAIL(COLLD_ERR_INVALID, "colld_%s: `%s` is NULL",
                     collectives[arguments->collective].name, handle ? "request" : "group");
-    struct group *group = handle->group;
-    if (!request)
-        return run_blocking(group, arguments);
+    struct job *job = handle->group->job;
+    job_lock(job);
+    colld_status status =
+        request ? make_request(handle, arguments, request) : request_run(handle->group, arguments);
+    job_unlock(job);
+    return status;
+}
 
-    struct colld_request *made = malloc(sizeof *made);
+colld_status request_submit_errand(colld_group *handle, const struct errand *errand,
+                                   colld_request **request) {
+    struct colld_request blocking;
+    struct colld_request *made = request ? malloc(sizeof *made) : &blocking;
     if (!made)
         return fail_out_of_memory();
-    enum request_kind kind = handle->persistent ? REQUEST_PERSISTENT : REQUEST_NONBLOCKING;
-    job_lock(group->job);
-    colld_status status = request_init(made, group, kind, arguments);
-    if (status == COLLD_OK && group->job->requests == MAX_REQUESTS) {
-        order_fini(&made->order);
-        status = COLLD_ERR_RESOURCE;
-        FAIL(status, "a rank can have %d requests; wait for some, or free them", MAX_REQUESTS);
+    made->group = handle->group;
+    made->kind = request ? kind_for(handle) : REQUEST_BLOCKING;
+    made->state = REQUEST_IDLE;
+    made->is_errand = true;
+    made->errand = *errand;
+
+    struct job *job = handle->group->job;
+    job_lock(job);
+    if (!request) {
+        mailbox_start(made);
+        drive_until_finished(made);
     }
-    if (status == COLLD_OK) {
-        group->job->requests++;
-        group->references++;
-        *request = made;
-        take_label(made);
-        if (kind == REQUEST_NONBLOCKING)
-            start(made);
-    } else {
-        free(made);
-    }
-    job_unlock(group->job);
+    colld_status status = request ? hand_out(made, request) : result_of(made);
+    job_unlock(job);
     return status;
 }
 
@@ -141,8 +188,7 @@ static colld_status report_and_unlock(colld_request **handle, bool always_free) 
         job_unlock(group->job);
         return status;
     }
-    order_fini(&request->order);
-    free(request);
+    request_free(request);
     *handle = NULL;
     group->job->requests--;
     group_release_and_unlock(group);

@@ -3,6 +3,8 @@
 
 #include "client/heap.h"
 #include "client/order.h"
+#include "client/pairs/errand.h"
+#include "client/pairs/mailbox.h"
 #include "colld.h"
 #include "colls/local/actor.h"
 
@@ -19,7 +21,11 @@ enum request_kind { REQUEST_BLOCKING, REQUEST_NONBLOCKING, REQUEST_PERSISTENT };
 
 struct colld_request {
     struct group *group;
-    struct order order;
+    bool is_errand;
+    union {
+        struct order order;
+        struct errand errand;
+    };
     enum request_kind kind;
     enum request_state state;
     uint64_t number;
@@ -70,10 +76,18 @@ struct group {
     uint64_t deadline_ms; /* Or 0. */
     _Atomic uint32_t label;
 
+    TAILQ_HEAD(, colld_request) errands; /* Those that are running, oldest first. */
+    struct mailbox *mailbox;
+    bool watches_departures;
+    uint32_t first_present; /* All other ranks before it are known to have left. */
+    LIST_HEAD(, colld_window) windows;
+    uint32_t windows_made;
+
     uint64_t children;    /* Groups that all ranks have made from this one. */
     void *list_histories; /* How often each list of ranks has been made a group. */
     LIST_ENTRY(group) in_job;
     LIST_ENTRY(group) among_busy;
+    LIST_ENTRY(group) among_talking;
 };
 
 struct job {
@@ -93,7 +107,15 @@ struct job {
     struct heap *heap;
     struct group *world;
     LIST_HEAD(, group) groups;
-    LIST_HEAD(, group) busy; /* Those with running requests. */
+    LIST_HEAD(, group) busy; /* Those with running collectives. */
+
+    /* See pairs/pairs.h. */
+    struct lines lines;
+    LIST_HEAD(, group) talking; /* Those with errands. */
+    struct index mailboxes;
+    struct letters strays; /* For groups that have no mailbox yet. */
+    struct index windows;
+    LIST_HEAD(, colld_window) issuing;
 
     /* See watch.h. */
     uint64_t next_watch_ns;
@@ -129,4 +151,14 @@ static inline void job_unlock(struct job *job) {
 
 static inline const struct charter *group_charter(const struct group *group) {
     return &group->actor.venue.charter;
+}
+
+/* Whether something worse than a rank's leaving has befallen it. */
+static inline bool group_is_broken(const struct group *group) {
+    return group->failed_from != NEVER_FAILED || group_charter(group)->head->broken;
+}
+
+/* For a call that starts now, or 0. */
+static inline uint64_t group_deadline_ns(const struct group *group) {
+    return group->deadline_ms ? now_ns() + group->deadline_ms * NS_PER_MS : 0;
 }

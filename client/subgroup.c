@@ -2,6 +2,7 @@
  * node's daemon is asked, and no other rank is waited for. */
 #include "client/group.h"
 #include "client/last_error.h"
+#include "client/request.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -184,8 +185,7 @@ colld_status colld_group_split(colld_group *parent, int color, int key, colld_gr
     struct wish *wishes = malloc(from->size * sizeof *wishes);
     if (!wishes)
         return fail_out_of_memory();
-    colld_status status =
-        colld_allgather(&from->handle, &own, wishes, sizeof own, COLLD_BYTE, NULL);
+    colld_status status = request_allgather(from, &own, wishes, sizeof own);
     if (status == COLLD_OK)
         status = join_color(from, wishes, color, group);
     free(wishes);

@@ -35,7 +35,9 @@ struct choices {
     struct choice in_place_ranges[COLLECTIVES][2][MAX_CHOICE_RANGES];
 };
 
-enum { CHOICE_INDEXES = sizeof(struct choices) / sizeof(struct choice) };
+enum { CHOICE_INDEXES = 2 * COLLECTIVES * 2 * MAX_CHOICE_RANGES + 2 };
+_Static_assert(CHOICE_INDEXES * sizeof(struct choice) >= sizeof(struct choices),
+               "see choices_index");
 
 static inline const struct choice *choices_list(const struct choices *choices,
                                                 enum collective collective, bool ordered,

@@ -123,6 +123,10 @@ struct signature_text signature_describe(const struct signature *signature) {
     struct signature_text result = {"an unknown collective"};
     if (signature->collective >= COLLECTIVES)
         return result;
+    if (signature->fence) {
+        snprintf(result.text, sizeof result.text, "fence(window %u)", signature->sizes_hash);
+        return result;
+    }
 
     const struct collective_info *info = &collectives[signature->collective];
     char data[80];

@@ -103,7 +103,8 @@ struct signature {
     uint8_t op;
     uint8_t ordered : 1;  /* The operation is not commutative. */
     uint8_t in_place : 1; /* Set only if the table asks, since ranks may otherwise differ in it. */
-    uint8_t spare : 6;
+    uint8_t fence : 1;    /* The call is a window's, and counts the accesses of an epoch. */
+    uint8_t spare : 5;
 };
 _Static_assert(sizeof(struct signature) == 24, "signatures are compared as bytes");
 

@@ -8,10 +8,14 @@
 
 #include "proto/journal.h"
 #include "proto/limits.h"
+#include "proto/pipe.h"
 
 #include <sched.h>
 #include <stdalign.h>
 #include <stdatomic.h>
+
+/* Stands for the job's pipes, wherever a group's index can. */
+enum { PIPES_INDEX = MAX_GROUPS };
 
 struct hall {
     /* One futex serves all ranks, so that one call wakes any set of them. */
@@ -31,7 +35,11 @@ struct hall {
     _Atomic int16_t rank_cpus[MAX_LOCAL_RANKS];
 
     /* A bit for each group that a lane is polling, or has been summoned to. */
-    alignas(2 * CACHE_LINE) _Atomic uint64_t watched[MAX_LANES][MAX_GROUPS / 64];
+    alignas(2 * CACHE_LINE) _Atomic uint64_t watched[MAX_LANES][PIPES_INDEX / 64 + 1];
+
+    _Atomic uint32_t pipe_count;
+    struct news lane_news[MAX_LANES];
+    struct news rank_news[MAX_LOCAL_RANKS];
 
     /* Where each rank lists the ranks of a group that it asks for. That takes no descriptor and no
      * memory, so the other ranks hear of the group even if this one has run out of both. */
@@ -121,3 +129,9 @@ void hall_summon(struct hall *hall, uint32_t lane, uint32_t group_index, int lan
 
 /* For the lane. After clearing its bit it must poll the group once more. */
 void hall_set_watched(struct hall *hall, uint32_t lane, uint32_t group_index, bool watched);
+
+/* After a change of the pipe's `written`. */
+void hall_tell_reader(struct hall *hall, struct pipe *pipe, uint32_t number, uint32_t local_rank);
+
+/* After a sequentially consistent store to its `taken` or `delivered`. */
+void hall_tell_writer(struct hall *hall, struct pipe *pipe, uint32_t local_rank);

@@ -14,6 +14,7 @@ enum { JOURNAL_RECORDS = 1024 };
 enum { CALL_SEND = COLLECTIVES, CALL_RECV, CALL_FENCE, CALL_KINDS };
 
 #define NO_PEER UINT32_MAX
+#define NODE_LOCAL UINT16_MAX /* The call stayed on one node. */
 
 enum record_flag {
     RECORD_CAME_LAST = 1, /* Of the group's ranks on this node. */
@@ -23,8 +24,8 @@ enum record_flag {
 struct journal_record {
     uint64_t began;     /* In journal_ticks. 0 for no record. */
     uint64_t ended;     /* 0 while the call runs. */
-    uint64_t group;     /* Its id. A window has a group of its own. */
-    uint64_t number;    /* From 0: a collective's operation, or a fence's epoch. A message's tag. */
+    uint64_t group;     /* Its id. */
+    uint64_t number;    /* From 0: the operation of a collective or a fence. A message's tag. */
     uint64_t bytes;     /* Of this rank's larger buffer. */
     uint32_t peer;      /* A message's other end, in the group. NO_PEER if any will do. */
     uint16_t algorithm; /* A collective's, in the catalogue. Set when the call ends. */

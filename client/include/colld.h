@@ -260,7 +260,8 @@ colld_status colld_window_free(colld_window *window);
 /* The size of a rank's part, or 0 if there is no such rank. */
 size_t colld_window_bytes(const colld_window *window, int rank);
 
-/* Returns when this rank's accesses, and all accesses to its part, have taken effect. */
+/* A collective of the window's group. When it returns, all of the epoch's accesses to this rank's
+ * part have taken effect, and the buffers of its own accesses are free again. */
 colld_status colld_fence(colld_window *window);
 
 colld_status colld_put(colld_window *window, const void *in, size_t count, colld_type type,

@@ -1,15 +1,9 @@
-/* Finds records by a 64-bit id, which must be their first field. All zeros is an empty index. */
+/* An index of the daemon's own records: see alloc.h. */
 #pragma once
 
-#include "proto/base.h"
+#include "daemon/base/alloc.h"
+#include "proto/index.h"
 
-struct index {
-    void *root;
-};
-
-void index_add(struct index *index, uint64_t *record);
-void index_remove(struct index *index, uint64_t *record);
-void *index_find(const struct index *index, uint64_t id);
-
-/* Any one record, or NULL: for emptying it. */
-void *index_any(const struct index *index);
+static inline void index_add(struct index *index, uint64_t *record) {
+    must(index_try_add(index, record) ? record : NULL);
+}

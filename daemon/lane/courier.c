@@ -182,12 +182,13 @@ static void regain_credit(struct account *account, struct peer *peer, size_t byt
         peer->spent -= MIN(bytes, peer->spent);
 }
 
-bool courier_send(struct lane_job *job, uint32_t node, const struct header *header,
-                  const struct extents *data, struct receipt *receipt) {
-    bool packs = data->count != 1;
+/* Returns NULL if memory runs out. */
+static struct outgoing *outgoing_create(uint32_t node, const struct header *header,
+                                        const struct extents *data, bool packs,
+                                        struct receipt *receipt) {
     struct outgoing *message = malloc(sizeof *message + (packs ? data->bytes : 0));
     if (!message)
-        return false;
+        return NULL;
     *message = (struct outgoing){.node = node, .receipt = receipt, .header = *header};
     message->data = packs ? message->packed : data->list[0].data;
     message->bytes = data->bytes;
@@ -196,7 +197,21 @@ bool courier_send(struct lane_job *job, uint32_t node, const struct header *head
         struct extents packed = extents_of(&whole);
         extents_copy(&packed, data);
     }
+    return message;
+}
 
+void courier_send_segments(struct lane_job *job, uint32_t node, const struct extents *data,
+                           struct receipt *receipt) {
+    struct outgoing *message =
+        must(outgoing_create(node, &(struct header){0}, data, true, receipt));
+    dispatch(job, peer_of(job, node), message, MESSAGE_SEGMENTS);
+}
+
+bool courier_send(struct lane_job *job, uint32_t node, const struct header *header,
+                  const struct extents *data, struct receipt *receipt) {
+    struct outgoing *message = outgoing_create(node, header, data, data->count != 1, receipt);
+    if (!message)
+        return false;
     struct peer *peer = peer_of(job, node);
     if (take_credit(&job->accounts[node], peer, price_of(data->bytes))) {
         dispatch(job, peer, message, MESSAGE_DATA);

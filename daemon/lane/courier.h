@@ -23,6 +23,10 @@ struct receipt {
 bool courier_send(struct lane_job *job, uint32_t node, const struct header *header,
                   const struct extents *data, struct receipt *receipt);
 
+/* Copies `data`. It needs no credit, since a pipe has a place for it at the other end. */
+void courier_send_segments(struct lane_job *job, uint32_t node, const struct extents *data,
+                           struct receipt *receipt);
+
 /* A message with no data. */
 void courier_signal(struct lane_job *job, uint32_t node, const struct header *header,
                     enum message_kind kind);

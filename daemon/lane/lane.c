@@ -6,6 +6,7 @@
 #include "daemon/lane/exchange.h"
 #include "daemon/lane/lane_group.h"
 #include "daemon/lane/lane_job.h"
+#include "daemon/lane/relay.h"
 #include "proto/patience.h"
 
 #include <sys/eventfd.h>
@@ -96,7 +97,7 @@ static bool poll_in_turn(struct lane *lane, struct lane_group *group) {
 }
 
 static bool poll_groups(struct lane *lane) {
-    bool worked = false;
+    bool worked = relays_poll(lane);
     struct lane_group *group;
     TAILQ_FOREACH (group, &lane->watched, among_watched)
         worked |= poll_in_turn(lane, group);
@@ -123,8 +124,9 @@ static void run_events(struct lane *lane, int flags) {
 
 /* UCX's descriptor is in the loop only during sleep, since each packet would pay to signal it. */
 static void sleep_until_needed(struct lane *lane) {
-    if (!unwatch_idle_groups(lane) || !transport_arm(&lane->transport) ||
-        !TAILQ_EMPTY(&lane->watched))
+    bool relays_are_idle = relays_unwatch_idle(lane);
+    if (!unwatch_idle_groups(lane) || !relays_are_idle || !transport_arm(&lane->transport) ||
+        !TAILQ_EMPTY(&lane->watched) || !LIST_EMPTY(&lane->relays))
         return;
     if (lane->transport_event)
         event_add(lane->transport_event, NULL);

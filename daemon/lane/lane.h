@@ -15,6 +15,7 @@
 
 struct lane;
 struct exchange;
+struct relay;
 
 struct command {
     void (*run)(struct lane *lane, void *argument);
@@ -37,6 +38,7 @@ struct lane {
     struct index peers;
     struct traffic traffic;
     TAILQ_HEAD(, lane_group) watched;
+    LIST_HEAD(, relay) relays; /* Those that are watched. */
     LIST_HEAD(, exchange) exchanges;
     size_t lone_exchanges; /* Of calls with one chunk, whose ranks wait for nothing else. */
     bool crowded;          /* As the job that it last worked for is. */
@@ -73,6 +75,7 @@ struct lane_job {
     struct account *accounts;
     TAILQ_HEAD(, outgoing) offered;
     struct stash stash;
+    struct relay *relay;          /* NULL until the job uses a pipe. */
     struct recent removed_groups; /* Messages may still come for them. */
 };
 

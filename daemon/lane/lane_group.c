@@ -169,8 +169,7 @@ bool lane_group_poll(struct lane_group *group) {
     worked |= actor_work(&group->actor, failed_from(group), EFFORT_FULL) != OUTCOME_IDLE;
     if (worked) {
         group->worked = true;
-        hall_note_cpu(&group->job->share->hall->lane_cpus[group->actor.lane]);
-        group->job->lane->crowded = group->job->share->crowded;
+        lane_job_note_work(group->job);
     }
     return worked;
 }

@@ -4,6 +4,7 @@
 #include "daemon/lane/courier.h"
 #include "daemon/lane/lane_group.h"
 #include "daemon/lane/mail.h"
+#include "daemon/lane/relay.h"
 
 #include <string.h>
 
@@ -11,6 +12,8 @@ static void on_summons(evutil_socket_t fd, short what, void *argument) {
     (void)fd, (void)what;
     struct lane_job *job = argument;
     _Atomic uint64_t *words = job->share->hall->watched[job->lane->index];
+    if (words[PIPES_INDEX / 64])
+        relay_watch(job);
     for (uint32_t word = 0; word < divide_up(job->index_end, 64); word++) {
         for (uint64_t bits = words[word]; bits; bits &= bits - 1) {
             struct lane_group *group = job->by_index[64 * word + (uint32_t)__builtin_ctzll(bits)];
@@ -54,6 +57,7 @@ void lane_job_remove(struct lane_job *job) {
     event_free(job->summons);
     event_free(job->inner_summons);
     stash_clear(&job->stash);
+    relay_close(job);
     courier_settle(job);
     lane_job_release(job);
 }
@@ -63,11 +67,17 @@ void lane_job_release(struct lane_job *job) {
         return;
     for (uint32_t rank = 0; rank < job->share->local_ranks; rank++)
         heap_view_fini(&job->premises.heaps[rank]);
+    relay_destroy(job->relay);
     job_share_release(job->share);
     free(job->premises.heaps);
     free(job->by_index);
     free(job->accounts);
     free(job);
+}
+
+void lane_job_note_work(const struct lane_job *job) {
+    hall_note_cpu(&job->share->hall->lane_cpus[job->lane->index]);
+    job->lane->crowded = job->share->crowded;
 }
 
 static void keep(struct lane_job *job, const struct header *header, const void *data,
@@ -88,6 +98,10 @@ void lane_job_receive(struct lane *lane, const void *unaligned_header, size_t he
     struct lane_job *job = index_find(&lane->jobs, header.job);
     if (!job || header.node >= job->share->node_count || !courier_receive(job, &header, bytes))
         return;
+    if (header.kind == MESSAGE_SEGMENTS) {
+        relay_receive(job, header.node, data, bytes);
+        return;
+    }
 
     struct lane_group *group = index_find(&job->groups, header.address.group);
     if (group ? lane_group_receive(group, &header, data, bytes)

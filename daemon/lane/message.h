@@ -9,7 +9,8 @@ enum message_kind {
     MESSAGE_PULL,   /* The receiver has begun that chunk, and so has a place for the data. */
     MESSAGE_PULLED, /* The data that was pulled. */
     MESSAGE_CREDIT,
-    MESSAGE_PROBE, /* The sender has waited long, and shows its signature. */
+    MESSAGE_PROBE,    /* The sender has waited long, and shows its signature. */
+    MESSAGE_SEGMENTS, /* Its data is segments, each followed by its bytes. */
 };
 
 /* Names one step's message. */
@@ -31,6 +32,23 @@ struct header {
     uint32_t node;       /* The sender's. */
     uint32_t credit;     /* Bytes that the sender gives back. */
     uint32_t kind;
+};
+
+enum segment_kind {
+    SEGMENT_DATA,
+    SEGMENT_REGISTERED, /* Data, perhaps none, that is to be answered by a report. */
+    SEGMENT_REPORT,     /* Goes back to the writer's node. */
+};
+
+/* A piece of one pipe's stream, or word of how far it has got. */
+struct segment {
+    uint32_t kind;
+    uint32_t pipe; /* Its number on the writer's node. */
+    uint32_t source;
+    uint32_t target_local_rank;
+    uint64_t position; /* Of the data, or in a report, of what the reader has taken. */
+    uint64_t bytes;
+    uint64_t delivered;
 };
 
 /* A message that had to be copied, because it came before its step could run. */

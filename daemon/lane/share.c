@@ -16,7 +16,8 @@ static void close_if_open(int fd) {
 
 static bool make_job_files(struct job_share *job, uint32_t lane_count) {
     job->hall_fd = memfd_make("colld-hall", job->hall_bytes);
-    job->heap_fd = memfd_make("colld-heap", job->local_ranks * HEAP_BYTES);
+    /* The pipes have the place of one more heap. */
+    job->heap_fd = memfd_make("colld-heap", (job->local_ranks + 1) * HEAP_BYTES);
     if (job->hall_fd < 0 || job->heap_fd < 0)
         return false;
     while (job->lane_count < lane_count) {
@@ -36,6 +37,7 @@ struct job_share *job_share_create(uint32_t size, uint32_t node_count, uint32_t 
     job->references = 1;
     job->node_count = node_count;
     job->nodes = must_allocate(node_count, sizeof *job->nodes);
+    job->size = size;
     job->local_ranks = local_ranks;
     job->hall_bytes = hall_bytes(size, local_ranks);
     if (make_job_files(job, lane_count))

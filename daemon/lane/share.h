@@ -14,6 +14,7 @@ struct job_share {
     uint32_t node; /* This one, among: */
     uint32_t node_count;
     struct node_info *nodes;
+    uint32_t size;
     uint32_t local_ranks;
 
     struct budget *budget; /* Its user's. */

@@ -5,7 +5,7 @@ def kit_suites():
     for source in native.glob(["*_test.c"]):
         native.cc_test(
             name = source[:-len(".c")],
-            srcs = [source],
+            srcs = [source] + native.glob(["*.h"]),
             tags = ["no-sandbox"],
             deps = [
                 "//proto",

@@ -1,6 +1,4 @@
-#include "daemon/base/index.h"
-
-#include "daemon/base/alloc.h"
+#include "proto/index.h"
 
 #include <search.h>
 
@@ -10,8 +8,8 @@ static int compare_ids(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-void index_add(struct index *index, uint64_t *record) {
-    must(tsearch(record, &index->root, compare_ids));
+bool index_try_add(struct index *index, uint64_t *record) {
+    return tsearch(record, &index->root, compare_ids) != NULL;
 }
 
 void index_remove(struct index *index, uint64_t *record) {

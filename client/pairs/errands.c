@@ -1,0 +1,185 @@
+#include "client/pairs/errands.h"
+
+#include "client/drive.h"
+#include "client/group.h"
+#include "client/journal.h"
+#include "client/progress.h"
+
+#include <stdio.h>
+
+void errand_begin(struct colld_request *request) {
+    struct group *group = request->group;
+    struct errand *errand = &request->errand;
+    request->state = REQUEST_RUNNING;
+    request->came_last = false;
+    request->deadline_ns = group_deadline_ns(group);
+    errand->awaited = errand->peer;
+    errand->doomed = errand->is_posted = false;
+    errand->dialogue = errand->shipment.line = NULL;
+    if (TAILQ_EMPTY(&group->errands))
+        LIST_INSERT_HEAD(&group->job->talking, group, among_talking);
+    TAILQ_INSERT_TAIL(&group->errands, request, errand.in_group);
+}
+
+static void withdraw(struct colld_request *request) {
+    struct group *group = request->group;
+    struct errand *errand = &request->errand;
+    shipment_cancel(&errand->shipment);
+    if (errand->dialogue)
+        TAILQ_REMOVE(&errand->dialogue->in_dialogue, request, errand.in_list);
+    if (errand->is_posted)
+        TAILQ_REMOVE(&group->mailbox->receives, request, errand.in_list);
+    TAILQ_REMOVE(&group->errands, request, errand.in_group);
+    if (TAILQ_EMPTY(&group->errands))
+        LIST_REMOVE(group, among_talking);
+}
+
+static void describe(const struct errand *errand, char *text, size_t capacity) {
+    char peer[24] = "any rank";
+    if (errand->peer != NO_PEER)
+        snprintf(peer, sizeof peer, "rank %u", errand->peer);
+    if (errand->call == CALL_FENCE)
+        snprintf(text, capacity, "fence");
+    else
+        snprintf(text, capacity, "%s %s", errand->call == CALL_SEND ? "send to" : "recv from",
+                 peer);
+}
+
+void errand_end(struct colld_request *request, const struct error *failure) {
+    withdraw(request);
+    request->result.status = COLLD_OK;
+    if (failure) {
+        char call[48];
+        describe(&request->errand, call, sizeof call);
+        request->result = *failure;
+        group_add_context(request->group, call, &request->result);
+    }
+    journal_note_end(request);
+    progress_finish(request);
+}
+
+struct watchman {
+    struct colld_request request;
+    const struct vigil *vigil;
+};
+
+static bool vigil_is_over(const void *subject) {
+    const struct watchman *watchman = subject;
+    return watchman->request.state != REQUEST_RUNNING ||
+           watchman->vigil->is_over(watchman->vigil->subject);
+}
+
+colld_status errand_keep_vigil(struct group *group, const struct vigil *vigil,
+                               struct error *error) {
+    if (vigil->is_over(vigil->subject))
+        return COLLD_OK;
+    struct watchman watchman = {.vigil = vigil};
+    struct colld_request *request = &watchman.request;
+    request->group = group;
+    request->kind = REQUEST_BLOCKING;
+    request->errand = (struct errand){.call = vigil->call, .peer = vigil->peer};
+    journal_note_start(request, vigil->call, vigil->number, 0, vigil->peer);
+    errand_begin(request);
+    drive_for(request, vigil_is_over, &watchman);
+    if (request->state == REQUEST_RUNNING)
+        errand_end(request, NULL);
+    if (request->result.status != COLLD_OK)
+        *error = request->result;
+    return request->result.status;
+}
+
+static bool all_others_have_left(struct group *group) {
+    const _Atomic uint8_t *departed = group_charter(group)->departed;
+    while (group->first_present < group->size &&
+           (group->first_present == group->rank || departed[group->first_present]))
+        group->first_present++;
+    return group->first_present == group->size;
+}
+
+/* Whoever a fence waits for has written all that it owes before it can leave. */
+static bool is_deserted(struct group *group, const struct errand *errand) {
+    if (errand->awaited != NO_PEER)
+        return group_charter(group)->departed[errand->awaited];
+    return errand->call == CALL_RECV && all_others_have_left(group);
+}
+
+bool errands_doom(struct job *job) {
+    bool any = false;
+    struct group *group;
+    LIST_FOREACH (group, &job->talking, among_talking) {
+        bool broken = group_is_broken(group);
+        if (!broken && !group->watches_departures)
+            continue;
+        struct colld_request *request;
+        TAILQ_FOREACH (request, &group->errands, errand.in_group) {
+            request->errand.doomed = broken || is_deserted(group, &request->errand);
+            any |= request->errand.doomed;
+        }
+    }
+    return any;
+}
+
+static void explain_doom(const struct group *group, const struct errand *errand,
+                         struct error *why) {
+    if (group_is_broken(group))
+        group_read_breakage(group, why);
+    else if (errand->awaited == NO_PEER)
+        error_set(why, COLLD_ERR_PEER_LOST,
+                  "all other ranks have left the job or freed this group, and sent nothing that "
+                  "fits; every receive needs a send");
+    else
+        error_set(why, COLLD_ERR_PEER_LOST,
+                  "rank %u has left the job or freed this group without its part in this message; "
+                  "every send needs a receive, and every receive a send",
+                  errand->awaited);
+}
+
+void errands_fail_doomed(struct job *job) {
+    for (struct group *group = LIST_FIRST(&job->talking), *next; group; group = next) {
+        next = LIST_NEXT(group, among_talking);
+        for (struct colld_request *request = TAILQ_FIRST(&group->errands), *later; request;
+             request = later) {
+            later = TAILQ_NEXT(request, errand.in_group);
+            if (!request->errand.doomed)
+                continue;
+            struct error why;
+            explain_doom(group, &request->errand, &why);
+            errand_end(request, &why);
+        }
+    }
+}
+
+static void watch_deadline(struct group *group, uint64_t now_ns) {
+    const struct colld_request *oldest = TAILQ_FIRST(&group->errands);
+    if (!oldest->deadline_ns || now_ns < oldest->deadline_ns)
+        return;
+    char call[48];
+    struct error why;
+    describe(&oldest->errand, call, sizeof call);
+    error_set(&why, COLLD_ERR_TIMEOUT,
+              "the deadline of rank %u on %s has passed in a %s; see colldctl why, or raise the "
+              "deadline",
+              group->rank, group_charter(group)->head->host, call);
+    progress_break_group(group, &why);
+}
+
+void errands_watch(struct job *job, uint64_t now_ns) {
+    struct group *group;
+    LIST_FOREACH (group, &job->talking, among_talking) {
+        watch_deadline(group, now_ns);
+        if (group->watches_departures || charter_failed_from(group_charter(group)) == NEVER_FAILED)
+            continue;
+        group->watches_departures = true;
+        group_notify(group, &(struct attach_request){.kind = ATTACH_GROUP_WATCH});
+    }
+}
+
+bool errands_wait_far(const struct job *job) {
+    const struct group *group = LIST_FIRST(&job->talking);
+    if (!group)
+        return false;
+    const struct charter *charter = group_charter(group);
+    uint32_t peer = TAILQ_FIRST(&group->errands)->errand.awaited;
+    return peer == NO_PEER ? charter->head->members < group->size
+                           : charter->seats[peer].node != charter->head->node;
+}

@@ -1,0 +1,3 @@
+load("//tests/faults/kit:suites.bzl", "kit_suites")
+
+kit_suites()
