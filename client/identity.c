@@ -1,18 +1,16 @@
 #include "client/identity.h"
 
+#include "client/launcher.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <netdb.h>
 #include <netinet/in.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { DEFAULT_JOIN_SECONDS = 300 };
-
-static const char *variable(const char *name) {
-    const char *value = getenv(name);
-    return value && value[0] ? value : NULL;
-}
 
 static colld_status read_number(const char *what, const char *text, long most, int *number,
                                 struct error *error) {
@@ -26,22 +24,37 @@ static colld_status read_number(const char *what, const char *text, long most, i
     return COLLD_OK;
 }
 
-static colld_status read_environment(colld_identity *identity, struct error *error) {
-    static const char *const required[] = {"COLLD_JOB", "COLLD_RANK", "COLLD_SIZE"};
-    const char *values[ARRAY_LEN(required)];
-    for (size_t i = 0; i < ARRAY_LEN(required); i++) {
-        values[i] = variable(required[i]);
-        if (!values[i])
-            return error_set(error, COLLD_ERR_INVALID,
-                             "%s is not set; start the program with colldctl run, or set "
-                             "COLLD_JOB, COLLD_RANK and COLLD_SIZE",
-                             required[i]);
+static colld_status read_variable(const char *name, int *number, struct error *error) {
+    const char *text = launcher_variable(name);
+    if (!text)
+        return error_set(error, COLLD_ERR_INVALID, "%s is not set; every rank needs it", name);
+    return read_number(name, text, INT_MAX, number, error);
+}
+
+/* A launcher names only a host. Its daemon is taken to have the same port as this host's. */
+static void add_port(struct launch *launch) {
+    char address[COLLD_ADDRESS_BYTES];
+    if (launch->root_host[0] && colld_daemon_address(NULL, address) == COLLD_OK && address[0]) {
+        size_t length = strlen(launch->root_host);
+        snprintf(launch->root_host + length, sizeof launch->root_host - length, "%s",
+                 address + strcspn(address, ":"));
     }
-    identity->job = values[0];
-    identity->root = variable("COLLD_ROOT");
-    if (read_number(required[1], values[1], INT_MAX, &identity->rank, error) != COLLD_OK)
+}
+
+/* `identity` borrows its text from `launch`. */
+static colld_status read_environment(colld_identity *identity, struct launch *launch,
+                                     struct error *error) {
+    if (launcher_identify(launch, error) ||
+        read_variable(launch->rank_variable, &identity->rank, error) ||
+        read_variable(launch->size_variable, &identity->size, error))
         return error->status;
-    return read_number(required[2], values[2], INT_MAX, &identity->size, error);
+    identity->job = launch->job;
+    identity->root = launcher_variable("COLLD_ROOT");
+    if (!identity->root) {
+        add_port(launch);
+        identity->root = launch->root_host;
+    }
+    return COLLD_OK;
 }
 
 static colld_status copy_text(char *to, size_t capacity, const char *text, const char *what,
@@ -73,9 +86,10 @@ static colld_status resolve_root(const char *root, struct attach_join *join, str
     struct addrinfo *found;
     int cause = getaddrinfo(host, NULL, &hints, &found);
     if (cause != 0)
-        return error_set(error, COLLD_ERR_INVALID,
-                         "the job's root \"%s\" has no IPv4 address (%s); check COLLD_ROOT", host,
-                         gai_strerror(cause));
+        return error_set(
+            error, COLLD_ERR_INVALID,
+            "the job's root \"%s\" has no IPv4 address (%s); set COLLD_ROOT to a host that has one",
+            host, gai_strerror(cause));
     join->root_address = ((struct sockaddr_in *)found->ai_addr)->sin_addr.s_addr;
     join->root_port = (uint32_t)port;
     freeaddrinfo(found);
@@ -84,7 +98,7 @@ static colld_status resolve_root(const char *root, struct attach_join *join, str
 
 static colld_status read_timeout(const colld_identity *identity, struct attach_join *join,
                                  struct error *error) {
-    const char *text = variable("COLLD_JOIN_TIMEOUT");
+    const char *text = launcher_variable("COLLD_JOIN_TIMEOUT");
     int seconds = 0;
     if (identity->timeout_ms < 0)
         return error_set(error, COLLD_ERR_INVALID, "timeout_ms is negative");
@@ -98,10 +112,11 @@ static colld_status read_timeout(const colld_identity *identity, struct attach_j
 colld_status identity_read(const colld_identity *identity, struct attach_join *join,
                            struct error *error) {
     colld_identity own = identity ? *identity : (colld_identity){0};
-    if (!identity && read_environment(&own, error) != COLLD_OK)
+    struct launch launch;
+    if (!identity && read_environment(&own, &launch, error) != COLLD_OK)
         return error->status;
     if (!own.algorithm)
-        own.algorithm = variable("COLLD_ALGORITHM");
+        own.algorithm = launcher_variable("COLLD_ALGORITHM");
 
     *join = (struct attach_join){.rank = (uint32_t)own.rank, .size = (uint32_t)own.size};
     if (copy_text(join->job, sizeof join->job, own.job ? own.job : "", "the job's name", error) ||
