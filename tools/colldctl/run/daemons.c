@@ -13,7 +13,15 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { START_PATIENCE_S = 60, STOP_PATIENCE_S = 10, KEY_BYTES = 32 };
+enum { START_PATIENCE_S = 60, STOP_PATIENCE_S = 10 };
+
+struct key_text daemons_make_key(void) {
+    struct key_text key;
+    unsigned char bytes[sizeof key.text / 2];
+    randombytes_buf(bytes, sizeof bytes);
+    sodium_bin2hex(key.text, sizeof key.text, bytes, sizeof bytes);
+    return key;
+}
 
 const char *daemons_socket(const struct daemons *daemons, int node) {
     return daemons->folder[0] ? daemons->nodes[node].socket : NULL;
@@ -41,12 +49,10 @@ static int make_folder(struct daemons *daemons) {
     return cli_fail("cannot make a folder in %s (%s); set TMPDIR", parent, strerror(errno));
 }
 
-static int write_key(const char *path) {
-    unsigned char key[KEY_BYTES];
-    randombytes_buf(key, sizeof key);
+static int write_key(const char *path, const char *key) {
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     int status = EXIT_SUCCESS;
-    if (file < 0 || write(file, key, sizeof key) != sizeof key)
+    if (file < 0 || write(file, key, strlen(key)) != (ssize_t)strlen(key))
         status = cli_fail("cannot write %s (%s)", path, strerror(errno));
     if (file >= 0)
         close(file);
@@ -55,8 +61,8 @@ static int write_key(const char *path) {
 
 static int find_colld(char path[PATH_MAX]) {
     char self[PATH_MAX];
-    if (!realpath("/proc/self/exe", self))
-        return cli_fail("cannot tell where colldctl is installed (%s)", strerror(errno));
+    if (supervisor_find_self(self) != EXIT_SUCCESS)
+        return EXIT_FAILURE;
     snprintf(path, PATH_MAX, "%s/colld", dirname(self));
     return EXIT_SUCCESS;
 }
@@ -64,12 +70,8 @@ static int find_colld(char path[PATH_MAX]) {
 static int launch(struct daemon *daemon, const char *colld, const char *key_path,
                   const struct daemon_options *options) {
     const char *settings[][2] = {
-        {"--socket", daemon->socket},
-        {"--key-file", key_path},
-        {"--listen", key_path ? "127.0.0.1:0" : NULL},
-        {"--device", key_path ? "lo" : NULL},
-        {"--table", options->table},
-        {"--workers", options->workers},
+        {"--socket", daemon->socket},  {"--key-file", key_path},    {"--listen", options->listen},
+        {"--device", options->device}, {"--table", options->table}, {"--workers", options->workers},
     };
     const char *argv[2 * ARRAY_LEN(settings) + 3] = {colld, "--quiet"};
     for (size_t i = 0, next = 2; i < ARRAY_LEN(settings); i++) {
@@ -78,7 +80,8 @@ static int launch(struct daemon *daemon, const char *colld, const char *key_path
             argv[next++] = settings[i][1];
         }
     }
-    pid_t pid = supervisor_start((char **)argv, START_WITHOUT_INPUT | START_IN_BACKGROUND);
+    pid_t pid = supervisor_start(
+        (char **)argv, (struct start_options){NO_INPUT, STDERR_FILENO, .in_background = true});
     if (pid < 0)
         return cli_fail("cannot run %s (%s); install colld beside colldctl", colld,
                         strerror(errno));
@@ -107,7 +110,7 @@ static int start_private(struct daemons *daemons, const struct daemon_options *o
     if (find_colld(colld) != EXIT_SUCCESS || make_folder(daemons) != EXIT_SUCCESS)
         return EXIT_FAILURE;
     snprintf(key_path, sizeof key_path, "%s/key", daemons->folder);
-    int status = daemons->networked ? write_key(key_path) : EXIT_SUCCESS;
+    int status = daemons->networked ? write_key(key_path, options->key) : EXIT_SUCCESS;
 
     /* The first starts alone, so that a bad table or option is reported once. */
     for (int node = 0; node < daemons->count && status == EXIT_SUCCESS; node++) {
@@ -126,8 +129,7 @@ static int start_private(struct daemons *daemons, const struct daemon_options *o
 int daemons_start(struct daemons *daemons, const struct daemon_options *options) {
     *daemons = (struct daemons){.count = MAX(options->nodes, 1), .networked = options->nodes > 0};
     struct error reply;
-    bool needs_private = daemons->networked || options->table || options->workers;
-    if (!needs_private && daemons_ask_address(daemons, 0, &reply) == COLLD_OK)
+    if (!daemons_must_be_private(options) && daemons_ask_address(daemons, 0, &reply) == COLLD_OK)
         return EXIT_SUCCESS;
     return start_private(daemons, options);
 }

@@ -7,10 +7,24 @@
 enum { MAX_PRIVATE_DAEMONS = 64, SOCKET_PATH_BYTES = 108 };
 
 struct daemon_options {
-    int nodes;         /* 0: one daemon, with no network. */
-    const char *table; /* This and the next go to colld as they are, unless NULL. */
+    int nodes;       /* 0: one daemon, with no network. */
+    const char *key; /* The text of one. It goes with `nodes`. */
+    /* These go to colld as they are, unless NULL. */
+    const char *listen;
+    const char *device;
+    const char *table;
     const char *workers;
 };
+
+struct key_text {
+    char text[65];
+};
+struct key_text daemons_make_key(void);
+
+/* Whether the options rule out the node's own daemon. */
+static inline bool daemons_must_be_private(const struct daemon_options *options) {
+    return options->nodes > 0 || options->device || options->table || options->workers;
+}
 
 struct daemons {
     int count;

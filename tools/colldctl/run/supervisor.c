@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,6 +16,7 @@
 
 /* These stay blocked and are taken one at a time, so there are no handlers. */
 static sigset_t awaited;
+static int signal_fd; /* Readable while one is pending. */
 
 static void block_signals(void) {
     const int always[] = {SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGCHLD, SIGNAL_ABANDONED};
@@ -78,7 +80,8 @@ static bool kill_children(void) {
 
 int supervise(int (*work)(const void *context), const void *context) {
     block_signals();
-    pid_t supervisor = fork_tied(SIGNAL_ABANDONED);
+    signal_fd = signalfd(-1, &awaited, SFD_CLOEXEC);
+    pid_t supervisor = signal_fd < 0 ? -1 : fork_tied(SIGNAL_ABANDONED);
     if (supervisor < 0)
         return cli_fail("cannot start a process (%s)", strerror(errno));
     if (supervisor > 0)
@@ -93,26 +96,26 @@ int supervise(int (*work)(const void *context), const void *context) {
 }
 
 /* Returns only on failure. */
-static void become(char *const argv[], unsigned flags) {
+static void become(char *const argv[], struct start_options options) {
     sigset_t blocked;
     sigemptyset(&blocked);
-    if (flags & START_IN_BACKGROUND) {
+    if (options.in_background) {
         setpgid(0, 0);
         sigaddset(&blocked, SIGTTOU);
     }
     sigprocmask(SIG_SETMASK, &blocked, NULL);
-    if (!(flags & START_WITHOUT_INPUT) ||
-        dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) >= 0)
+    int input = options.input == NO_INPUT ? open("/dev/null", O_RDONLY | O_CLOEXEC) : options.input;
+    if (dup2(input, STDIN_FILENO) >= 0 && dup2(options.output, STDOUT_FILENO) >= 0)
         execvp(argv[0], argv);
 }
 
-pid_t supervisor_start(char *const argv[], unsigned flags) {
+pid_t supervisor_start(char *const argv[], struct start_options options) {
     int verdict[2]; /* Carries the child's errno, or is closed by a successful exec. */
     if (pipe2(verdict, O_CLOEXEC) != 0)
         return -1;
     pid_t child = fork_tied(SIGKILL);
     if (child == 0) {
-        become(argv, flags);
+        become(argv, options);
         _exit(write(verdict[1], &errno, sizeof errno) < 0);
     }
     int cause = errno;
@@ -122,6 +125,12 @@ pid_t supervisor_start(char *const argv[], unsigned flags) {
     close(verdict[0]);
     errno = cause;
     return child;
+}
+
+int supervisor_find_self(char path[PATH_MAX]) {
+    if (!realpath("/proc/self/exe", path))
+        return cli_fail("cannot tell where colldctl is installed (%s)", strerror(errno));
+    return EXIT_SUCCESS;
 }
 
 void supervisor_leave_foreground(void) {
@@ -134,7 +143,7 @@ static bool reap(pid_t which, struct event *event) {
     return event->pid > 0;
 }
 
-struct event supervisor_wait(uint64_t deadline_ns) {
+struct event supervisor_poll(uint64_t deadline_ns, struct pollfd *watched, size_t count) {
     /* One SIGCHLD may stand for several exits. It names the first, which waitpid cannot tell. */
     static bool more_may_have_exited;
     for (;;) {
@@ -148,8 +157,11 @@ struct event supervisor_wait(uint64_t deadline_ns) {
             return (struct event){.kind = EVENT_DEADLINE};
         struct timespec patience = {(time_t)((deadline_ns - now) / NS_PER_S),
                                     (long)((deadline_ns - now) % NS_PER_S)};
+        watched[count] = (struct pollfd){.fd = signal_fd, .events = POLLIN};
+        if (ppoll(watched, count + 1, &patience, NULL) > 0 && !watched[count].revents)
+            return (struct event){.kind = EVENT_READY};
         siginfo_t info;
-        int signal = sigtimedwait(&awaited, &info, &patience);
+        int signal = sigtimedwait(&awaited, &info, &(struct timespec){0});
         if (signal == SIGNAL_ABANDONED)
             return (struct event){.kind = EVENT_ABANDONED};
         if (signal > 0 && signal != SIGCHLD)
@@ -159,6 +171,10 @@ struct event supervisor_wait(uint64_t deadline_ns) {
         if (more_may_have_exited && reap(info.si_pid, &event))
             return event;
     }
+}
+
+struct event supervisor_wait(uint64_t deadline_ns) {
+    return supervisor_poll(deadline_ns, &(struct pollfd){0}, 0);
 }
 
 int exit_status_of(int wait_status) {

@@ -4,6 +4,8 @@
  * The process that the user started only relays signals to it. */
 #pragma once
 
+#include <limits.h>
+#include <poll.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -12,14 +14,20 @@
  * The other functions are for `work` to call. */
 int supervise(int (*work)(const void *context), const void *context);
 
-enum start_flags {
-    START_WITHOUT_INPUT = 1,
-    START_IN_BACKGROUND = 2, /* Out of reach of the terminal's signals. */
+enum { NO_INPUT = -1 };
+
+struct start_options {
+    int input; /* The descriptors that become its stdin and stdout. */
+    int output;
+    bool in_background; /* Out of reach of the terminal's signals. */
 };
 
-/* The child inherits the environment and the output. Returns -1 with errno set if the program
- * cannot be run. */
-pid_t supervisor_start(char *const argv[], unsigned flags);
+/* The child inherits the environment and stderr. Returns -1 with errno set if the program cannot be
+ * run. */
+pid_t supervisor_start(char *const argv[], struct start_options options);
+
+/* Where colldctl is installed. Returns an exit status, having explained a failure. */
+int supervisor_find_self(char path[PATH_MAX]);
 
 /* Once the foreground children are started, this lets the supervisor outlive a SIGKILL to their
  * process group. */
@@ -31,6 +39,7 @@ struct event {
         EVENT_EXIT,      /* Of any descendant, not only those started here. */
         EVENT_SIGNAL,    /* One that is meant for the job. */
         EVENT_ABANDONED, /* The user's process has been killed. */
+        EVENT_READY,     /* A descriptor that was polled. */
     } kind;
     pid_t pid;
     int wait_status;
@@ -42,6 +51,9 @@ struct event {
 
 /* The deadline is on the clock of now_ns. */
 struct event supervisor_wait(uint64_t deadline_ns);
+
+/* Also waits for `count` descriptors, as poll does. `watched` needs room for one more. */
+struct event supervisor_poll(uint64_t deadline_ns, struct pollfd *watched, size_t count);
 
 /* The status that a shell would report, and words for it: "exited with status 3". */
 int exit_status_of(int wait_status);
