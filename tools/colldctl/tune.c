@@ -1,8 +1,9 @@
 /* colldctl tune: runs as the ranks of a job, and makes a table or scores some. */
 #include "tools/colldctl/cli.h"
 #include "tools/colldctl/commands.h"
+#include "tools/colldctl/measure/save.h"
 #include "tools/colldctl/table_options.h"
-#include "tools/colldctl/tune/save.h"
+#include "tools/colldctl/tune/outcome.h"
 #include "tools/colldctl/tune/score.h"
 
 #include <string.h>

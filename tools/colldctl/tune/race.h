@@ -2,8 +2,8 @@
 #pragma once
 
 #include "colls/cost/model.h"
+#include "tools/colldctl/measure/statistics.h"
 #include "tools/colldctl/tune/arena.h"
-#include "tools/colldctl/tune/statistics.h"
 
 struct entrant {
     struct choice choice;

@@ -31,7 +31,8 @@ static void write_rules(FILE *stream, const struct group_shape *shape,
     }
 }
 
-void outcome_write_table(FILE *stream, const struct outcome *outcome) {
+void outcome_write_table(FILE *stream, const void *context) {
+    const struct outcome *outcome = context;
     const struct group_shape *shape = &outcome->shape;
     fprintf(stream, "%s %d\n\n# Measured by colldctl tune. Ranks: %u; nodes: %u.\n", TABLE_FORMAT,
             TABLE_VERSION, shape->participants[GROUPING_RANKS],

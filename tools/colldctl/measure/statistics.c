@@ -1,4 +1,4 @@
-#include "tools/colldctl/tune/statistics.h"
+#include "tools/colldctl/measure/statistics.h"
 
 #include "proto/base.h"
 
@@ -15,11 +15,17 @@ static int value_compare(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
+double quantile(double *values, int count, double fraction) {
+    qsort(values, count, sizeof *values, value_compare);
+    double place = fraction * (count - 1);
+    double below = values[(int)floor(place)];
+    return below + (place - floor(place)) * (values[(int)ceil(place)] - below);
+}
+
 double median(const double *values, int count) {
-    double sorted[MAX_SAMPLES];
-    memcpy(sorted, values, count * sizeof *values);
-    qsort(sorted, count, sizeof *sorted, value_compare);
-    return (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
+    double copy[MAX_SAMPLES];
+    memcpy(copy, values, count * sizeof *values);
+    return quantile(copy, count, 0.5);
 }
 
 double series_ratio(const struct series *series, const struct series *other) {

@@ -11,6 +11,9 @@ struct series {
     int count;
 };
 
+/* Sorts the values, and gives the one that `fraction` of the others lie below. */
+double quantile(double *values, int count, double fraction);
+
 /* Of 1 to MAX_SAMPLES values. */
 double median(const double *values, int count);
 

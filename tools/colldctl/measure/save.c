@@ -1,8 +1,9 @@
-#include "tools/colldctl/tune/save.h"
+#include "tools/colldctl/measure/save.h"
 
 #include "tools/colldctl/cli.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -33,13 +34,12 @@ int save_check(const char *path) {
     return EXIT_SUCCESS;
 }
 
-static int write_and_rename(const char *path, void (*write)(FILE *, const struct outcome *),
-                            const struct outcome *outcome) {
+static int write_and_rename(const char *path, save_writer *write, const void *context) {
     char draft[PATH_MAX];
     FILE *stream = open_draft(path, draft);
     if (!stream)
         return refuse(path, errno);
-    write(stream, outcome);
+    write(stream, context);
     bool saved = fflush(stream) == 0 && !ferror(stream) && fsync(fileno(stream)) == 0 &&
                  rename(draft, path) == 0;
     int cause = errno;
@@ -51,13 +51,12 @@ static int write_and_rename(const char *path, void (*write)(FILE *, const struct
 }
 
 /* Signals wait, so that an interruption leaves no draft behind. */
-int save(const char *path, void (*write)(FILE *, const struct outcome *),
-         const struct outcome *outcome) {
+int save(const char *path, save_writer *write, const void *context) {
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    int status = write_and_rename(path, write, outcome);
+    int status = write_and_rename(path, write, context);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return status;
 }
