@@ -67,6 +67,10 @@ if [ "$1" -eq 0 ]; then systemctl disable --now colld.service || :; fi
 
 %post client -p /sbin/ldconfig
 %postun client -p /sbin/ldconfig
+%post mpi-openmpi -p /sbin/ldconfig
+%postun mpi-openmpi -p /sbin/ldconfig
+%post mpi-mpich -p /sbin/ldconfig
+%postun mpi-mpich -p /sbin/ldconfig
 
 %files
 %dir /etc/colld
