@@ -1,12 +1,14 @@
-# colldctl looks for colld beside itself, as in an installation.
+# The others look for colld beside themselves, as in an installation.
 genrule(
     name = "programs",
     srcs = [
+        "colld-private",
         "//daemon:colld",
         "//tools/colldctl",
     ],
     outs = [
         "bin/colld",
+        "bin/colld-private",
         "bin/colldctl",
     ],
     cmd = "cp $(SRCS) $(RULEDIR)/bin",

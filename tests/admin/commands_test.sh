@@ -60,6 +60,7 @@ expect_page() {
 test_every_command_has_a_man_page_with_all_its_options() {
     "$packaging/manual" "$programs" man
     for_each_command expect_page
+    expect_page colld-private
 }
 
 # The last word is the one at the cursor.
