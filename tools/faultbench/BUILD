@@ -2,11 +2,9 @@
 [cc_binary(
     name = name,
     testonly = True,
-    srcs = [
-        name + ".c",
-        "samples.h",
-    ],
+    srcs = [name + ".c"],
     deps = [
+        ":samples",
         "//proto",
         "//tests/faults/kit",
     ],
@@ -14,3 +12,9 @@
     "detection",
     "neighbours",
 ]]
+
+cc_library(
+    name = "samples",
+    hdrs = ["samples.h"],
+    visibility = ["//tools:__subpackages__"],
+)
