@@ -44,7 +44,7 @@ typedef struct colld_identity {
 } colld_identity;
 
 /* Returns when all ranks have joined. With `identity` NULL, reads COLLD_JOB, COLLD_RANK, COLLD_SIZE
- * and COLLD_ROOT. */
+ * and COLLD_ROOT, or if COLLD_RANK is not set, what srun, mpirun or mpiexec has set. */
 colld_status colld_join(const colld_identity *identity, colld_group **world);
 
 /* Completes what is outstanding, then frees the job's groups. It does not wait for other ranks to

@@ -12,11 +12,12 @@ static const struct command {
     int (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
-    {"run", command_run, "Run a job on this machine"},
+    {"run", command_run, "Run a job on this machine, or on others over ssh"},
     {"status", command_status, "Show this node's jobs, peers and counters"},
     {"algorithms", command_algorithms, "List the algorithms, with their needs and costs"},
     {"verify", command_verify, "Prove the algorithms right and free of deadlock"},
     {"explain", command_explain, "Show which algorithm a call gets, and why"},
+    {"bench", command_bench, "Time a collective over a range of sizes, and check its results"},
     {"tune", command_tune, "Time the algorithms on real nodes, and write a table"},
     {"table", command_table, "Check or import a threshold table, or print the built-in one"},
 };
