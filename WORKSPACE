@@ -1,6 +1,6 @@
 workspace(name = "colld")
 
-load("//tools:openmpi.bzl", "openmpi_repository")
+load("//tools:mpi.bzl", "mpi_repository")
 load("//tools:ucx.bzl", "ucx_repository")
 
 # Bazel would download these three. Local stand-ins keep the build offline.
@@ -13,6 +13,14 @@ load("//tools:ucx.bzl", "ucx_repository")
     "rules_java",
 ]]
 
-openmpi_repository(name = "openmpi")
+mpi_repository(
+    name = "mpich",
+    package = "mpich",
+)
+
+mpi_repository(
+    name = "openmpi",
+    package = "ompi-c",
+)
 
 ucx_repository(name = "ucx")

@@ -1,7 +1,7 @@
 CLIENT = "//client:libcolld-client.so.0"
 
-cc_binary(
-    name = "libcolld-mpi-openmpi.so",
+[cc_binary(
+    name = "libcolld-mpi-%s.so" % mpi,
     srcs = glob([
         "*.c",
         "*.h",
@@ -14,15 +14,19 @@ cc_binary(
     copts = ["-fno-plt"],
     linkopts = [
         "$(location %s)" % CLIENT,
-        "-Wl,--as-needed,-z,defs",
+        "-ldl",
+        "-Wl,--as-needed,-z,defs,-Bsymbolic",
         "-Wl,-rpath,$$ORIGIN",
-        "-Wl,-soname,libcolld-mpi-openmpi.so",
+        "-Wl,-soname,libcolld-mpi-%s.so" % mpi,
         "-Wl,--version-script,$(location exports.lds)",
     ],
     linkshared = True,
     visibility = ["//:tools_and_tests"],
     deps = [
         "//client:api",
-        "@openmpi",
+        "@%s//:headers" % mpi,
     ],
-)
+) for mpi in [
+    "mpich",
+    "openmpi",
+]]

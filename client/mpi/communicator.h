@@ -1,27 +1,65 @@
-/* The colld group behind an MPI communicator. */
+/* The colld group behind an MPI communicator.
+ *
+ * Making a group costs as much as hundreds of small calls, so a communicator gets one only when it
+ * is used. Ranks may come to that in any order, so each communicator has a name that all its ranks
+ * work out alike. */
 #pragma once
 
+#include "client/mpi/handle_map.h"
 #include "client/mpi/ledger.h"
+#include "client/mpi/spares.h"
 
 #include <colld.h>
-#include <mpi.h>
 
 struct communicator {
-    MPI_Comm handle;
-    colld_group *group;
+    colld_group *group; /* Or NULL. */
     int rank;
     int size;
+    _Atomic(MPI_Comm) handle;  /* For errors. It is the world's once the program has freed it. */
+    _Atomic size_t references; /* The program's, and one for each request. */
+    struct spare *spare;       /* Set if the group will serve a later communicator. */
+
+    /* The rest is the same on all its ranks. */
+    uint64_t name;
+    uint64_t birth_order; /* How many came before it, among its siblings and its ancestors'. */
+    uint64_t children;
+    uint64_t persistent_requests;
+    unsigned probation; /* The calls that MPI is still to get. */
+    bool lacks_group;   /* For good. */
 };
 
-/* Its group is NULL unless every rank has joined colld. */
-extern struct communicator world;
+/* NULL unless every rank has joined colld. */
+extern colld_group *world;
 
-/* Sets `found` if the result is OFFLOADED. */
-static inline enum route communicator_find(MPI_Comm handle, const struct communicator **found) {
-    if (!world.group)
-        return NOT_JOINED;
-    if (handle != MPI_COMM_WORLD)
-        return OTHER_COMMUNICATOR;
-    *found = &world;
-    return OFFLOADED;
+extern struct handle_map communicators;
+
+/* Takes over the joined group. */
+void communicators_open(colld_group *joined);
+void communicators_close(void);
+
+struct communicator *communicator_find_dying(MPI_Comm handle);
+
+/* NULL if its collectives all go to MPI. */
+static inline struct communicator *communicator_find(MPI_Comm handle) {
+    struct communicator *found = handle_map_get(&communicators, (uintptr_t)handle);
+    return found ? found : communicator_find_dying(handle);
 }
+
+/* All ranks of `parent` call these, in the order of its collectives. `child` may be MPI_COMM_NULL,
+ * and `parent` is MPI_COMM_NULL if only the child's ranks took part. */
+void communicator_add(MPI_Comm parent, MPI_Comm child);
+void communicator_add_unfinished_copy(MPI_Comm parent, MPI_Comm child);
+
+/* Calls `destructor`, which is MPI's, and returns its code. */
+int communicator_remove(MPI_Comm *handle, int (*destructor)(MPI_Comm *));
+
+/* For a call on a communicator that has no group. Makes one if the result is OFFLOADED, or sets
+ * `status` to why it could not. */
+enum route communicator_enlist(struct communicator *communicator, bool may_block,
+                               colld_status *status);
+
+/* Ranks may start persistent requests in any order, so each needs a group of its own. */
+colld_status communicator_make_private_group(struct communicator *communicator,
+                                             colld_group **group);
+
+void communicator_release(struct communicator *communicator);

@@ -1,92 +1,269 @@
-/* MPI's wait and test calls. Each settles the collectives among its requests, and leaves the rest,
- * statuses and error handlers included, to MPI. */
+/* Every function that takes a request. Each leaves MPI's requests to MPI; see requests.h. */
 #include "client/mpi/requests.h"
+#include "client/mpi/self.h"
 
 #include <sched.h>
 
-int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status) {
-    requests_poll(1, request);
-    return PMPI_Test(request, flag, status);
+/* MPI_Request_get_status and its forms for arrays only look. */
+enum manner { COLLECT, LOOK };
+
+/* How many of an array's requests are the layer's, and in which state. */
+struct census {
+    int running;
+    int finished;
+    int first_finished;
+};
+
+static struct request *find_active(MPI_Request handle) {
+    struct request *request = request_find(handle);
+    return request && request->state != INACTIVE ? request : NULL;
 }
 
-int MPI_Testall(int count, MPI_Request array_of_requests[], int *flag,
-                MPI_Status array_of_statuses[]) {
-    requests_poll(count, array_of_requests);
-    return PMPI_Testall(count, array_of_requests, flag, array_of_statuses);
+static struct request *find_finished(MPI_Request handle) {
+    struct request *request = request_find(handle);
+    return request && request->state == FINISHED ? request : NULL;
 }
 
-int MPI_Testany(int count, MPI_Request array_of_requests[], int *index, int *flag,
-                MPI_Status *status) {
-    requests_poll(count, array_of_requests);
-    return PMPI_Testany(count, array_of_requests, index, flag, status);
-}
-
-int MPI_Testsome(int incount, MPI_Request array_of_requests[], int *outcount,
-                 int array_of_indices[], MPI_Status array_of_statuses[]) {
-    requests_poll(incount, array_of_requests);
-    return PMPI_Testsome(incount, array_of_requests, outcount, array_of_indices, array_of_statuses);
-}
-
-int MPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *status) {
-    requests_poll(1, &request);
-    return PMPI_Request_get_status(request, flag, status);
-}
-
-int MPI_Wait(MPI_Request *request, MPI_Status *status) {
-    if (request)
-        requests_wait(*request);
-    return PMPI_Wait(request, status);
-}
-
-static void await_message(MPI_Request request) {
-    int complete = false;
-    while (!complete &&
-           PMPI_Request_get_status(request, &complete, MPI_STATUS_IGNORE) == MPI_SUCCESS)
-        continue;
-}
-
-int MPI_Waitall(int count, MPI_Request array_of_requests[], MPI_Status *array_of_statuses) {
-    if (requests_poll(count, array_of_requests) > 0) {
-        /* Messages come first: they need this thread's time, and collectives do not. */
-        for (int i = 0; i < count; i++)
-            if (!requests_is_running(array_of_requests[i]))
-                await_message(array_of_requests[i]);
-        for (int i = 0; i < count; i++)
-            requests_wait(array_of_requests[i]);
+static struct census test_each(int count, const MPI_Request *handles) {
+    struct census census = {0};
+    for (int i = 0; handles && requests.table && i < count; i++) {
+        struct request *request = find_active(handles[i]);
+        if (!request)
+            continue;
+        request_test(request);
+        if (request->state == RUNNING)
+            census.running++;
+        else if (census.finished++ == 0)
+            census.first_finished = i;
     }
-    return PMPI_Waitall(count, array_of_requests, array_of_statuses);
+    return census;
+}
+
+static bool has_ours(struct census census) {
+    return census.running + census.finished > 0;
+}
+
+/* A program that only tests must still move its messages. */
+static int report_nothing(int *flag) {
+    self_nudge();
+    *flag = false;
+    return MPI_SUCCESS;
+}
+
+static void set_empty_status(const struct request *request, MPI_Status *status) {
+    if (status != MPI_STATUS_IGNORE)
+        REAL(Wait)(&(MPI_Request){request->handle}, status);
+}
+
+static int report_one(struct request *request, MPI_Request *handle, MPI_Status *status,
+                      enum manner manner) {
+    set_empty_status(request, status);
+    return manner == COLLECT ? request_collect(request, handle, true) : MPI_SUCCESS;
+}
+
+/* The outcome of a call that has a status for each request that it completes. */
+struct verdict {
+    int code;
+    bool has_raised;
+    MPI_Status *statuses;
+    int status_count;
+};
+
+/* MPI writes the error fields only if some request has failed, and then writes them all. */
+static void report_among(struct verdict *verdict, int place, MPI_Request *handle,
+                         enum manner manner) {
+    struct request *request = request_find(*handle);
+    int code =
+        manner == COLLECT ? request_collect(request, handle, !verdict->has_raised) : request->code;
+    bool has_statuses = verdict->statuses != MPI_STATUSES_IGNORE;
+    if (code != MPI_SUCCESS && verdict->code == MPI_SUCCESS) {
+        verdict->code = MPI_ERR_IN_STATUS;
+        verdict->has_raised = true;
+        for (int i = 0; has_statuses && i < verdict->status_count; i++)
+            verdict->statuses[i].MPI_ERROR = MPI_SUCCESS;
+    }
+    if (has_statuses && verdict->code != MPI_SUCCESS)
+        verdict->statuses[place].MPI_ERROR = code;
+}
+
+/* `code` is MPI's for its own requests. */
+static int report_all(int code, int count, MPI_Request *handles, MPI_Status *statuses,
+                      enum manner manner) {
+    struct verdict verdict = {code, code != MPI_SUCCESS, statuses, count};
+    for (int i = 0; handles && requests.table && i < count; i++) {
+        struct request *request = find_active(handles[i]);
+        if (request) {
+            request_wait(request);
+            report_among(&verdict, i, &handles[i], manner);
+        }
+    }
+    return verdict.code;
+}
+
+static int test_all(__typeof__(MPI_Testall) *real, enum manner manner, int count,
+                    MPI_Request *handles, int *flag, MPI_Status *statuses) {
+    struct census census = test_each(count, handles);
+    if (census.running > 0)
+        return report_nothing(flag);
+    int code = real(count, handles, flag, statuses);
+    return census.finished > 0 && *flag ? report_all(code, count, handles, statuses, manner) : code;
+}
+
+/* In these two, `mpi_is_idle` is set if only collectives are left to wait for. */
+
+static int test_any(__typeof__(MPI_Testany) *real, enum manner manner, struct census census,
+                    int count, MPI_Request *handles, int *index, int *flag, MPI_Status *status,
+                    bool *mpi_is_idle) {
+    if (census.finished > 0) {
+        *flag = true;
+        *index = census.first_finished;
+        return report_one(request_find(handles[*index]), &handles[*index], status, manner);
+    }
+    int code = real(count, handles, index, flag, status);
+    *mpi_is_idle = census.running > 0 && code == MPI_SUCCESS && *flag && *index == MPI_UNDEFINED;
+    return *mpi_is_idle ? report_nothing(flag) : code;
+}
+
+static int test_some(__typeof__(MPI_Testsome) *real, enum manner manner, struct census census,
+                     int count, MPI_Request *handles, int *done, int *indices, MPI_Status *statuses,
+                     bool *mpi_is_idle) {
+    int code = real(count, handles, done, indices, statuses);
+    if (!has_ours(census) || code != MPI_SUCCESS)
+        return code;
+    *mpi_is_idle = *done == MPI_UNDEFINED;
+    if (*mpi_is_idle)
+        report_nothing(done);
+
+    struct verdict verdict = {MPI_SUCCESS, false, statuses, *done + census.finished};
+    for (int i = census.first_finished; *done < verdict.status_count; i++) {
+        const struct request *request = find_finished(handles[i]);
+        if (!request)
+            continue;
+        if (statuses != MPI_STATUSES_IGNORE)
+            set_empty_status(request, &statuses[*done]);
+        report_among(&verdict, *done, &handles[i], manner);
+        indices[(*done)++] = i;
+    }
+    return verdict.code;
 }
 
 /* Neither library can wait for the other's requests, so only unmixed collectives allow sleep. */
-static void pause_between_tests(int count, const MPI_Request *requests) {
-    for (int i = 0; i < count; i++) {
-        if (requests[i] != MPI_REQUEST_NULL && !requests_is_running(requests[i])) {
-            sched_yield();
-            return;
-        }
-    }
-    requests_wait_any(count, requests);
+static void pause_between_tests(bool mpi_is_idle, int count, const MPI_Request *handles) {
+    if (mpi_is_idle)
+        request_wait_for_any(count, handles);
+    else
+        sched_yield();
 }
 
-int MPI_Waitany(int count, MPI_Request array_of_requests[], int *index, MPI_Status *status) {
-    while (requests_poll(count, array_of_requests) > 0) {
+static int test_one(struct request *request, MPI_Request *handle, int *flag, MPI_Status *status,
+                    enum manner manner) {
+    request_test(request);
+    if (request->state == RUNNING)
+        return report_nothing(flag);
+    *flag = true;
+    return report_one(request, handle, status, manner);
+}
+
+// clang-format off
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): each MPI has its own.
+
+SEALED_ENTRY(Wait, (MPI_Request *handle, MPI_Status *status)) {
+    struct request *request = handle ? find_active(*handle) : NULL;
+    if (!request)
+        return REAL(Wait)(handle, status);
+    request_wait(request);
+    return report_one(request, handle, status, COLLECT);
+}
+
+/* Messages come first: they need this thread's time, and collectives do not. */
+SEALED_ENTRY(Waitall, (int count, MPI_Request handles[], MPI_Status statuses[])) {
+    return report_all(REAL(Waitall)(count, handles, statuses), count, handles, statuses, COLLECT);
+}
+
+SEALED_ENTRY(Waitany, (int count, MPI_Request handles[], int *index, MPI_Status *status)) {
+    for (struct census census; has_ours(census = test_each(count, handles));) {
         int found = false;
-        int code = PMPI_Testany(count, array_of_requests, index, &found, status);
+        bool mpi_is_idle = false;
+        int code = test_any(REAL(Testany), COLLECT, census, count, handles, index, &found, status,
+                            &mpi_is_idle);
         if (code != MPI_SUCCESS || found)
             return code;
-        pause_between_tests(count, array_of_requests);
+        pause_between_tests(mpi_is_idle, count, handles);
     }
-    return PMPI_Waitany(count, array_of_requests, index, status);
+    return REAL(Waitany)(count, handles, index, status);
 }
 
-int MPI_Waitsome(int incount, MPI_Request array_of_requests[], int *outcount,
-                 int array_of_indices[], MPI_Status array_of_statuses[]) {
-    while (requests_poll(incount, array_of_requests) > 0) {
-        int code = PMPI_Testsome(incount, array_of_requests, outcount, array_of_indices,
-                                 array_of_statuses);
-        if (code != MPI_SUCCESS || *outcount != 0)
+SEALED_ENTRY(Waitsome,
+             (int count, MPI_Request handles[], int *done, int indices[], MPI_Status statuses[])) {
+    for (struct census census; has_ours(census = test_each(count, handles));) {
+        bool mpi_is_idle = false;
+        int code = test_some(REAL(Testsome), COLLECT, census, count, handles, done, indices,
+                             statuses, &mpi_is_idle);
+        if (code != MPI_SUCCESS || *done > 0)
             return code;
-        pause_between_tests(incount, array_of_requests);
+        pause_between_tests(mpi_is_idle, count, handles);
     }
-    return PMPI_Waitsome(incount, array_of_requests, outcount, array_of_indices, array_of_statuses);
+    return REAL(Waitsome)(count, handles, done, indices, statuses);
 }
+
+SEALED_ENTRY(Test, (MPI_Request *handle, int *flag, MPI_Status *status)) {
+    struct request *request = handle ? find_active(*handle) : NULL;
+    return request ? test_one(request, handle, flag, status, COLLECT)
+                   : REAL(Test)(handle, flag, status);
+}
+
+SEALED_ENTRY(Request_get_status, (MPI_Request handle, int *flag, MPI_Status *status)) {
+    struct request *request = find_active(handle);
+    return request ? test_one(request, &handle, flag, status, LOOK)
+                   : REAL(Request_get_status)(handle, flag, status);
+}
+
+/* The three tests of an array. `real` is cast because the forms that only look take a const one. */
+#define ARRAY_TESTS(all, any, some, manner, Array)                                                 \
+    SEALED_ENTRY(all, (int count, Array handles[], int *flag, MPI_Status statuses[])) {            \
+        return test_all((void *)REAL(all), manner, count, (MPI_Request *)handles, flag, statuses); \
+    }                                                                                              \
+    SEALED_ENTRY(any, (int count, Array handles[], int *index, int *flag, MPI_Status *status)) {   \
+        return test_any((void *)REAL(any), manner, test_each(count, handles), count,               \
+                        (MPI_Request *)handles, index, flag, status, &(bool){false});              \
+    }                                                                                              \
+    SEALED_ENTRY(some,                                                                             \
+                 (int count, Array handles[], int *done, int indices[], MPI_Status statuses[])) {  \
+        return test_some((void *)REAL(some), manner, test_each(count, handles), count,             \
+                         (MPI_Request *)handles, done, indices, statuses, &(bool){false});         \
+    }
+
+ARRAY_TESTS(Testall, Testany, Testsome, COLLECT, MPI_Request)
+#ifndef OPEN_MPI
+ARRAY_TESTS(Request_get_status_all, Request_get_status_any, Request_get_status_some, LOOK,
+            const MPI_Request)
+#endif
+
+SEALED_ENTRY(Start, (MPI_Request *handle)) {
+    struct request *request = handle ? request_find(*handle) : NULL;
+    return request ? request_start(request) : REAL(Start)(handle);
+}
+
+SEALED_ENTRY(Startall, (int count, MPI_Request handles[])) {
+    int theirs = 0;
+    while (handles && theirs < count && !request_find(handles[theirs]))
+        theirs++;
+    if (!handles || theirs >= count)
+        return REAL(Startall)(count, handles);
+    int code = MPI_SUCCESS;
+    for (int i = 0; i < count && code == MPI_SUCCESS; i++)
+        code = MPI_Start(&handles[i]);
+    return code;
+}
+
+SEALED_ENTRY(Request_free, (MPI_Request *handle)) {
+    struct request *request = handle ? request_find(*handle) : NULL;
+    if (!request)
+        return REAL(Request_free)(handle);
+    request_destroy(request);
+    *handle = MPI_REQUEST_NULL;
+    return MPI_SUCCESS;
+}
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+// clang-format on

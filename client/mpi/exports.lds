@@ -1,4 +1,4 @@
 {
-    global: MPI_*;
+    global: MPI_*; PMPI_*; MPIX_*; PMPIX_*;
     local: *;
 };

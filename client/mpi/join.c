@@ -44,7 +44,7 @@ static bool is_fine_everywhere(const struct outcome *outcome, int rank) {
         int severity;
         int rank;
     } worst = {outcome->severity, rank};
-    PMPI_Allreduce(MPI_IN_PLACE, &worst, 1, MPI_2INT, MPI_MAXLOC, MPI_COMM_WORLD);
+    REAL(Allreduce)(MPI_IN_PLACE, &worst, 1, MPI_2INT, MPI_MAXLOC, MPI_COMM_WORLD);
     if (worst.severity != FINE && worst.rank == rank) {
         char host[HOST_NAME_MAX + 1] = "";
         gethostname(host, sizeof host - 1);
@@ -75,9 +75,9 @@ static struct proposal propose(const char *address) {
 static bool is_on_one_host(int size) {
     MPI_Comm host;
     int ranks_here;
-    PMPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
-    PMPI_Comm_size(host, &ranks_here);
-    PMPI_Comm_free(&host);
+    REAL(Comm_split_type)(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    REAL(Comm_size)(host, &ranks_here);
+    REAL(Comm_free)(&host);
     return ranks_here == size;
 }
 
@@ -123,7 +123,7 @@ colld_group *join_world(int rank, int size) {
         return NULL;
 
     struct proposal proposal = propose(address);
-    PMPI_Bcast(&proposal, sizeof proposal, MPI_BYTE, 0, MPI_COMM_WORLD);
+    REAL(Bcast)(&proposal, sizeof proposal, MPI_BYTE, 0, MPI_COMM_WORLD);
     if (!can_reach_root(&proposal, address, size))
         set_outcome(&attempt.outcome, CAUSE,
                     "the job spans several daemons, and not all have a key; start each with the "
@@ -137,6 +137,7 @@ colld_group *join_world(int rank, int size) {
         .size = size,
         .root = *proposal.root ? proposal.root : NULL,
         .timeout_ms = setting("COLLD_JOIN_TIMEOUT", NULL) ? 0 : JOIN_TIMEOUT_MS,
+        .has_fallback = true,
     };
     join_while_progressing(&attempt);
     if (is_fine_everywhere(&attempt.outcome, rank))

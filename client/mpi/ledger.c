@@ -1,7 +1,6 @@
 #include "client/mpi/ledger.h"
 
 #include <inttypes.h>
-#include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,39 +32,44 @@ static const char *const collective_names[COLLECTIVES] = {
 
 static const char *const reasons[ROUTES] = {
     [OFFLOADED] = "",
+    [ALONE] = "the communicator has one rank",
     [NOT_JOINED] = "the job has not joined colld",
-    [OTHER_COMMUNICATOR] = "the communicator is not MPI_COMM_WORLD",
-    [FOREIGN_OPERATION] = "the operation is user-defined",
-    [FOREIGN_TYPE] = "the datatype is derived, or not one that colld reduces",
+    [FOREIGN_COMMUNICATOR] = "it is an intercommunicator, or reaches outside MPI_COMM_WORLD",
+    [ON_PROBATION] = "the communicator is one of many, and has had few calls",
+    [NO_GROUP] = "some rank could not make the communicator's group",
     [FOREIGN_PAIR] = "the MPI standard does not define the operation for the datatype",
+    [TOO_LARGE_TO_FOLD] = "the operands are too large for each rank to combine them itself",
+    [LEFT_BY_TABLE] = "a rule of the table names mpi",
     [NEIGHBORHOOD] = "colld has no neighborhood collectives",
 };
 
-bool ledger_is_counting;
-static bool strict;
+bool ledger_is_strict, ledger_is_counting;
+static bool was_opened;
 static uint64_t calls[COLLECTIVES][ROUTES];
 
-static bool is_set_on_any_rank(const char *variable) {
+static bool is_set(const char *variable) {
     const char *value = getenv(variable);
-    int set = value && *value && strcmp(value, "0") != 0;
-    PMPI_Allreduce(MPI_IN_PLACE, &set, 1, MPI_INT, MPI_LOR, MPI_COMM_WORLD);
-    return set;
+    return value && *value && strcmp(value, "0") != 0;
 }
 
 void ledger_open(void) {
-    strict = is_set_on_any_rank("COLLD_MPI_STRICT");
-    ledger_is_counting = is_set_on_any_rank("COLLD_MPI_REPORT");
+    int set[] = {is_set("COLLD_MPI_STRICT"), is_set("COLLD_MPI_REPORT")};
+    REAL(Allreduce)(MPI_IN_PLACE, set, ARRAY_LEN(set), MPI_INT, MPI_LOR, MPI_COMM_WORLD);
+    ledger_is_strict = set[0];
+    ledger_is_counting = set[1];
+    was_opened = true;
 }
 
 void ledger_count(enum collective collective, enum route route) {
     __atomic_fetch_add(&calls[collective][route], 1, __ATOMIC_RELAXED);
 }
 
-int ledger_fall_back(enum collective collective, enum route reason) {
-    if (strict) {
+int ledger_fall_back(enum collective collective, MPI_Comm comm, enum route reason) {
+    /* A program that uses only sessions never opens the ledger. */
+    if (reason != ALONE && (was_opened ? ledger_is_strict : is_set("COLLD_MPI_STRICT"))) {
         fprintf(stderr, "colld: %s would fall back to MPI, which COLLD_MPI_STRICT forbids: %s\n",
                 collective_names[collective], reasons[reason]);
-        PMPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+        REAL(Abort)(was_opened ? MPI_COMM_WORLD : comm, EXIT_FAILURE);
     }
     if (ledger_is_counting)
         ledger_count(collective, reason);
@@ -86,9 +90,9 @@ void ledger_close(void) {
     if (!ledger_is_counting)
         return;
     int rank;
-    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    PMPI_Allreduce(MPI_IN_PLACE, calls, COLLECTIVES * ROUTES, MPI_UINT64_T, MPI_SUM,
-                   MPI_COMM_WORLD);
+    REAL(Comm_rank)(MPI_COMM_WORLD, &rank);
+    REAL(Allreduce)
+    (MPI_IN_PLACE, calls, COLLECTIVES * ROUTES, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
     if (rank == 0)
         print_report();
 }

@@ -2,7 +2,7 @@
  * COLLD_MPI_STRICT forbids the latter. */
 #pragma once
 
-#include <stdbool.h>
+#include "client/mpi/entry.h"
 
 enum collective {
     BARRIER,
@@ -33,23 +33,23 @@ enum collective {
 /* Each reason to fall back rests on something that MPI requires to be the same on all ranks. */
 enum route {
     OFFLOADED,
+    ALONE, /* MPI gets the call, but it is no fallback: there is nothing to send. */
     NOT_JOINED,
-    OTHER_COMMUNICATOR,
-    FOREIGN_OPERATION,
-    FOREIGN_TYPE,
+    FOREIGN_COMMUNICATOR,
+    ON_PROBATION,
+    NO_GROUP,
     FOREIGN_PAIR,
+    TOO_LARGE_TO_FOLD,
+    LEFT_BY_TABLE,
     NEIGHBORHOOD,
     ROUTES
 };
-
-/* No MPI error code. It tells an entry point to call MPI's own implementation. */
-enum { FALL_BACK = -1 };
 
 /* Collective over the world. A setting that any rank has applies to all. */
 void ledger_open(void);
 void ledger_close(void);
 
-extern bool ledger_is_counting;
+extern bool ledger_is_strict, ledger_is_counting;
 void ledger_count(enum collective collective, enum route route);
 
 static inline void ledger_offload(enum collective collective) {
@@ -58,4 +58,4 @@ static inline void ledger_offload(enum collective collective) {
 }
 
 /* Returns FALL_BACK, unless strict mode aborts the job. */
-int ledger_fall_back(enum collective collective, enum route reason);
+int ledger_fall_back(enum collective collective, MPI_Comm comm, enum route reason);

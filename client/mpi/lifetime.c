@@ -1,20 +1,23 @@
 /* The layer's start, in MPI_Init, and its end, in MPI_Finalize. */
 #include "client/mpi/communicator.h"
+#include "client/mpi/gpu.h"
 #include "client/mpi/join.h"
 #include "client/mpi/requests.h"
 #include "client/mpi/self.h"
 #include "client/mpi/types.h"
 
-struct communicator world;
-
 static int stop(MPI_Comm comm, int key, void *value, void *state) {
     (void)comm, (void)key, (void)value, (void)state;
-    requests_drain();
+    requests_close();
     ledger_close();
-    if (world.group)
-        colld_leave(world.group);
-    world.group = NULL;
+    communicators_close();
     self_close();
+    return MPI_SUCCESS;
+}
+
+static int copy_nothing(MPI_Comm comm, int key, void *state, void *value, void *copy, int *copied) {
+    (void)comm, (void)key, (void)state, (void)value, (void)copy;
+    *copied = false;
     return MPI_SUCCESS;
 }
 
@@ -22,9 +25,9 @@ static int stop(MPI_Comm comm, int key, void *value, void *state) {
  * those callbacks, often with collectives, so the layer stops in the callback of the oldest. */
 static void stop_in_finalize(void) {
     int key;
-    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, stop, &key, NULL);
-    PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
-    PMPI_Comm_free_keyval(&key);
+    REAL(Comm_create_keyval)(copy_nothing, stop, &key, NULL);
+    REAL(Comm_set_attr)(MPI_COMM_SELF, key, NULL);
+    REAL(Comm_free_keyval)(&key);
 }
 
 static int start(int init_code) {
@@ -32,22 +35,26 @@ static int start(int init_code) {
         return init_code;
     self_open();
     types_init();
+    gpu_init();
     ledger_open();
     stop_in_finalize();
 
-    world.handle = MPI_COMM_WORLD;
-    PMPI_Comm_rank(MPI_COMM_WORLD, &world.rank);
-    PMPI_Comm_size(MPI_COMM_WORLD, &world.size);
-    world.group = join_world(world.rank, world.size);
-    if (world.group)
-        colld_set_idle_hook(world.group, self_drive_progress, NULL);
+    int rank, size;
+    REAL(Comm_rank)(MPI_COMM_WORLD, &rank);
+    REAL(Comm_size)(MPI_COMM_WORLD, &size);
+    colld_group *joined = join_world(rank, size);
+    if (joined) {
+        colld_set_idle_hook(joined, self_drive_progress, NULL);
+        communicators_open(joined);
+    }
     return MPI_SUCCESS;
 }
 
-int MPI_Init(int *argc, char ***argv) {
-    return start(PMPI_Init(argc, argv));
+ENTRY(Init, (int *argc, char ***argv), (argc, argv)) {
+    return start(REAL(Init)(argc, argv));
 }
 
-int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
-    return start(PMPI_Init_thread(argc, argv, required, provided));
+ENTRY(Init_thread, (int *argc, char ***argv, int required, int *provided),
+      (argc, argv, required, provided)) {
+    return start(REAL(Init_thread)(argc, argv, required, provided));
 }

@@ -1,5 +1,6 @@
 /* The collectives that only move data. Ranks may describe the same bytes with different datatypes,
  * so no datatype is a reason to fall back: what is not dense is packed. */
+#include "client/mpi/call.h"
 #include "client/mpi/view.h"
 
 struct movement {
@@ -21,28 +22,21 @@ SPECIALISED bool is_scatter(enum collective collective) {
     return collective == SCATTER || collective == SCATTERV;
 }
 
-SPECIALISED int open_input(struct view *view, const struct buffer *buffer, int ranks) {
-    int code =
-        buffer->base == MPI_IN_PLACE ? call_refuse_in_place() : view_open(view, buffer, ranks);
-    return code == MPI_SUCCESS && view->parcel ? parcel_pack(view->parcel, ALL_BLOCKS) : code;
-}
-
-SPECIALISED int open_output(struct view *view, const struct buffer *buffer, int ranks) {
-    return buffer->base == MPI_IN_PLACE ? call_refuse_in_place() : view_open(view, buffer, ranks);
-}
-
 /* colld would take the two for an in-place call, or refuse them. But blocks may interleave, and
  * many programs send from their own block of the output. */
 SPECIALISED int copy_input(struct view *view, const struct buffer *buffer, int ranks) {
     view_close(view);
     int code = view_open_slowly(view, buffer, ranks, true);
-    return code == MPI_SUCCESS ? parcel_pack(view->parcel, ALL_BLOCKS) : code;
+    if (view->parcel)
+        view->parcel->is_input = true;
+    return code;
 }
 
-SPECIALISED int open_apart(struct views *views, const struct movement *call, int rank, int ranks) {
-    int code = open_input(&views->in, call->in, ranks);
+SPECIALISED int open_apart(struct views *views, const struct movement *movement, int rank,
+                           int ranks) {
+    int code = view_open_input(&views->in, movement->in, ranks);
     if (code == MPI_SUCCESS)
-        code = open_output(&views->out, call->out, ranks);
+        code = view_open(&views->out, movement->out, ranks);
     if (code != MPI_SUCCESS)
         return code;
     /* colld takes one size for both where MPI takes two, and must not overrun either buffer. */
@@ -51,7 +45,7 @@ SPECIALISED int open_apart(struct views *views, const struct movement *call, int
     if (sent != received)
         return error_code(MPI_ERR_TRUNCATE, "rank %d sends itself %zu bytes but receives %zu", rank,
                           sent, received);
-    return views_overlap(&views->in, &views->out) ? copy_input(&views->in, call->in, ranks)
+    return views_overlap(&views->in, &views->out) ? copy_input(&views->in, movement->in, ranks)
                                                   : MPI_SUCCESS;
 }
 
@@ -62,39 +56,40 @@ SPECIALISED void mirror(struct view *absent, const struct view *present, int ran
 }
 
 SPECIALISED int open_both(struct views *views, enum collective collective,
-                          const struct movement *call, int rank, int ranks) {
-    if (is_scatter(collective) && call->out->base == MPI_IN_PLACE) {
-        int code = open_input(&views->in, call->in, ranks);
-        mirror(&views->out, &views->in, rank);
+                          const struct movement *movement, int rank, int ranks) {
+    if (is_scatter(collective) && movement->out->base == MPI_IN_PLACE) {
+        int code = view_open_input(&views->in, movement->in, ranks);
+        if (code == MPI_SUCCESS)
+            mirror(&views->out, &views->in, rank);
         return code;
     }
-    if (is_scatter(collective) || call->in->base != MPI_IN_PLACE)
-        return open_apart(views, call, rank, ranks);
+    if (is_scatter(collective) || movement->in->base != MPI_IN_PLACE)
+        return open_apart(views, movement, rank, ranks);
 
-    int code = open_output(&views->out, call->out, ranks);
-    mirror(&views->in, &views->out, rank);
-    if (code == MPI_SUCCESS && views->out.parcel)
-        code = parcel_pack(views->out.parcel, call->in->shape == ONE_BLOCK ? rank : ALL_BLOCKS);
+    int code = view_open_input(&views->out, movement->out, ranks);
+    if (code == MPI_SUCCESS)
+        mirror(&views->in, &views->out, rank);
     return code;
 }
 
 /* Opens the buffers that MPI says are significant on this rank. */
-SPECIALISED int open_views(struct views *views, enum collective collective,
-                           const struct communicator *communicator, const struct movement *call) {
+SPECIALISED int open_views(struct views *views, const struct call *call,
+                           const struct movement *movement) {
+    enum collective collective = call->collective;
     if (collective == BARRIER)
         return MPI_SUCCESS;
-    int rank = communicator->rank, ranks = communicator->size;
+    int rank = call->communicator->rank, ranks = call->communicator->size;
     if (collective != BCAST && !is_gather(collective) && !is_scatter(collective))
-        return open_both(views, collective, call, rank, ranks);
+        return open_both(views, collective, movement, rank, ranks);
 
-    int code = call_check_root(communicator, call->root);
+    int code = call_check_root(call, movement->root);
     if (code != MPI_SUCCESS)
         return code;
-    if (rank != call->root)
-        return is_gather(collective) ? open_input(&views->in, call->in, ranks)
-                                     : open_output(&views->out, call->out, ranks);
-    return collective == BCAST ? open_input(&views->in, call->in, ranks)
-                               : open_both(views, collective, call, rank, ranks);
+    if (rank != movement->root)
+        return is_gather(collective) ? view_open_input(&views->in, movement->in, ranks)
+                                     : view_open(&views->out, movement->out, ranks);
+    return collective == BCAST ? view_open_input(&views->in, movement->in, ranks)
+                               : open_both(views, collective, movement, rank, ranks);
 }
 
 SPECIALISED colld_status start(enum collective collective, colld_group *group,
@@ -130,106 +125,109 @@ SPECIALISED colld_status start(enum collective collective, colld_group *group,
     }
 }
 
-SPECIALISED int move(enum collective collective, MPI_Comm comm, struct buffer in, struct buffer out,
-                     int root, MPI_Request *request) {
-    const struct communicator *communicator = NULL;
-    enum route route = communicator_find(comm, &communicator);
-    if (route != OFFLOADED)
-        return ledger_fall_back(collective, route);
-    ledger_offload(collective);
+SPECIALISED int move(struct call call, struct buffer in, struct buffer out, int root) {
+    int code = call_find_communicator(&call);
+    if (code == MPI_SUCCESS)
+        code = call_find_group(&call);
+    if (code != MPI_SUCCESS)
+        return code;
 
     struct views views; /* Cleared as a whole, it would cost a slow string instruction on x86. */
     views.in = (struct view){0};
     views.out = (struct view){0};
-    colld_request *started = NULL;
-    colld_status status = COLLD_OK;
-    int code = open_views(&views, collective, communicator, &(struct movement){&in, &out, root});
+    code = open_views(&views, &call, &(struct movement){&in, &out, root});
+    struct staging staging = {views.in.parcel, views.out.parcel, NULL};
     if (code == MPI_SUCCESS)
-        status = start(collective, communicator->group, &views.in, &views.out, root,
-                       request ? &started : NULL);
+        code = call_fill(&call, staging);
+    colld_request *inner = NULL;
+    colld_status status = COLLD_OK;
+    if (code == MPI_SUCCESS)
+        status = start(call.collective, call_target(&call), &views.in, &views.out, root,
+                       call.form == BLOCKING ? NULL : &inner);
     view_close(&views.in);
     view_close(&views.out);
-    struct staging staging = {views.in.parcel, views.out.parcel};
-    if (code != MPI_SUCCESS)
-        return error_raise(comm, staging_finish(staging, code));
-    return call_conclude(communicator, status, started, staging, request);
+    return call_conclude(&call, code, status, inner, staging);
 }
 
-SPECIALISED struct buffer one(const void *base, int count, MPI_Datatype type) {
-    return (struct buffer){.shape = ONE_BLOCK, .base = base, .count = count, .type = type};
+__attribute__((noinline)) static int move_generally(struct call call, struct buffer in,
+                                                    struct buffer out, int root) {
+    return move(call, in, out, root);
 }
-
-SPECIALISED struct buffer equal(const void *base, int count, MPI_Datatype type) {
-    return (struct buffer){.shape = EQUAL_BLOCKS, .base = base, .count = count, .type = type};
-}
-
-SPECIALISED struct buffer varied(const void *base, const int *counts, const int *displacements,
-                                 MPI_Datatype type) {
-    return (struct buffer){VARIED_BLOCKS, 0, base, type, counts, displacements, NULL};
-}
-
-SPECIALISED struct buffer typed(const void *base, const int *counts, const int *displacements,
-                                const MPI_Datatype *types) {
-    return (struct buffer){TYPED_BLOCKS, 0, base, MPI_DATATYPE_NULL, counts, displacements, types};
-}
-
-/* MPI's ways to describe a buffer, as the parameters and the arguments of one side. */
-#define PLAIN_PARAMETERS(side) void *side##buf, int side##count, MPI_Datatype side##type
-#define PLAIN_ARGUMENTS(side) side##buf, side##count, side##type
-#define VARIED_PARAMETERS(side) \
-    void *side##buf, const int side##counts[], const int side##displs[], MPI_Datatype side##type
-#define VARIED_ARGUMENTS(side) side##buf, side##counts, side##displs, side##type
-#define TYPED_PARAMETERS_WITH(side, offset)                                 \
-    void *side##buf, const int side##counts[], const offset side##displs[], \
-        const MPI_Datatype side##types[]
-#define TYPED_PARAMETERS(side) TYPED_PARAMETERS_WITH(side, int)
-#define TYPED_ARGUMENTS(side) side##buf, side##counts, side##displs, side##types
-#define WIDE_PARAMETERS(side) TYPED_PARAMETERS_WITH(side, MPI_Aint)
-#define WIDE_ARGUMENTS TYPED_ARGUMENTS
-
-// clang-format off
-#define ROOTED(Blocking, Nonblocking, collective, IN, in_shape, OUT, out_shape)                    \
-    COLLECTIVE(Blocking, Nonblocking,                                                              \
-        (const IN##_PARAMETERS(send), OUT##_PARAMETERS(recv), int root, MPI_Comm comm),            \
-        (IN##_ARGUMENTS(send), OUT##_ARGUMENTS(recv), root, comm),                                 \
-        move(collective, comm, in_shape(IN##_ARGUMENTS(send)), out_shape(OUT##_ARGUMENTS(recv)),   \
-             root, request))
-
-#define EXCHANGE(Blocking, Nonblocking, IN, OUT, offload)                                          \
-    COLLECTIVE(Blocking, Nonblocking,                                                              \
-        (const IN##_PARAMETERS(send), OUT##_PARAMETERS(recv), MPI_Comm comm),                      \
-        (IN##_ARGUMENTS(send), OUT##_ARGUMENTS(recv), comm), offload)
-
-#define ROOTLESS(Blocking, Nonblocking, collective, IN, in_shape, OUT, out_shape)                  \
-    EXCHANGE(Blocking, Nonblocking, IN, OUT,                                                       \
-        move(collective, comm, in_shape(IN##_ARGUMENTS(send)), out_shape(OUT##_ARGUMENTS(recv)),   \
-             0, request))
 
 /* These always fall back. They are here so that the report and strict mode see them. */
-#define NEIGHBOR(name, collective, IN, OUT)                                                        \
-    EXCHANGE(Neighbor_##name, Ineighbor_##name, IN, OUT, ledger_fall_back(collective, NEIGHBORHOOD))
+static int move_to_neighbors(struct call call, enum route reason) {
+    return call_fall_back(&call, reason);
+}
+#define move_to_neighbors_generally move_to_neighbors
 
-COLLECTIVE(Barrier, Ibarrier, (MPI_Comm comm), (comm),
-    move(BARRIER, comm, (struct buffer){0}, (struct buffer){0}, 0, request))
+// clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses): `Count` and `Offset` are types.
 
-COLLECTIVE(Bcast, Ibcast,
-    (void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm),
-    (buffer, count, datatype, root, comm),
-    move(BCAST, comm, one(buffer, count, datatype), one(buffer, count, datatype), root, request))
+/* MPI's ways to describe a buffer: the parameters, the arguments and the struct buffer of one side. */
+#define ONE_PARAMETERS(side, Count, Offset) void *side##buf, Count side##count, MPI_Datatype side##type
+#define ONE_ARGUMENTS(side) side##buf, side##count, side##type
+#define ONE_BUFFER(side) (struct buffer){ONE_BLOCK, ONE_ARGUMENTS(side), {0}, {0}, NULL}
 
-ROOTED(Gather,       Igather,     GATHER,     PLAIN,  one,    PLAIN,  equal)
-ROOTED(Gatherv,      Igatherv,    GATHERV,    PLAIN,  one,    VARIED, varied)
-ROOTED(Scatter,      Iscatter,    SCATTER,    PLAIN,  equal,  PLAIN,  one)
-ROOTED(Scatterv,     Iscatterv,   SCATTERV,   VARIED, varied, PLAIN,  one)
-ROOTLESS(Allgather,  Iallgather,  ALLGATHER,  PLAIN,  one,    PLAIN,  equal)
-ROOTLESS(Allgatherv, Iallgatherv, ALLGATHERV, PLAIN,  one,    VARIED, varied)
-ROOTLESS(Alltoall,   Ialltoall,   ALLTOALL,   PLAIN,  equal,  PLAIN,  equal)
-ROOTLESS(Alltoallv,  Ialltoallv,  ALLTOALLV,  VARIED, varied, VARIED, varied)
-ROOTLESS(Alltoallw,  Ialltoallw,  ALLTOALLW,  TYPED,  typed,  TYPED,  typed)
+#define EQUAL_PARAMETERS ONE_PARAMETERS
+#define EQUAL_ARGUMENTS ONE_ARGUMENTS
+#define EQUAL_BUFFER(side) (struct buffer){EQUAL_BLOCKS, ONE_ARGUMENTS(side), {0}, {0}, NULL}
 
-NEIGHBOR(allgather,  NEIGHBOR_ALLGATHER,  PLAIN,  PLAIN)
-NEIGHBOR(allgatherv, NEIGHBOR_ALLGATHERV, PLAIN,  VARIED)
-NEIGHBOR(alltoall,   NEIGHBOR_ALLTOALL,   PLAIN,  PLAIN)
-NEIGHBOR(alltoallv,  NEIGHBOR_ALLTOALLV,  VARIED, VARIED)
-NEIGHBOR(alltoallw,  NEIGHBOR_ALLTOALLW,  WIDE,   WIDE)
+#define VARIED_PARAMETERS(side, Count, Offset)                                                     \
+    void *side##buf, const Count side##counts[], const Offset side##displs[], MPI_Datatype side##type
+#define VARIED_ARGUMENTS(side) side##buf, side##counts, side##displs, side##type
+#define VARIED_BUFFER(side) (struct buffer){                                                       \
+    VARIED_BLOCKS, side##buf, 0, side##type, NUMBERS(side##counts), NUMBERS(side##displs), NULL}
+
+#define TYPED_PARAMETERS(side, Count, Offset)                                                      \
+    void *side##buf, const Count side##counts[], const Offset side##displs[],                      \
+    const MPI_Datatype side##types[]
+#define TYPED_ARGUMENTS(side) side##buf, side##counts, side##displs, side##types
+#define TYPED_BUFFER(side) (struct buffer){                                                        \
+    TYPED_BLOCKS, side##buf, 0, 0, NUMBERS(side##counts), NUMBERS(side##displs), side##types}
+
+#define ROOTED(DEFINE, Count, Offset, Name, name, collective, IN, OUT)                             \
+    DEFINE(Name, name,                                                                             \
+        (const IN##_PARAMETERS(send, Count, Offset), OUT##_PARAMETERS(recv, Count, Offset),        \
+         int root, MPI_Comm comm),                                                                 \
+        (IN##_ARGUMENTS(send), OUT##_ARGUMENTS(recv), root, comm),                                 \
+        move, collective, (IN##_BUFFER(send), OUT##_BUFFER(recv), root))
+
+#define EXCHANGE(DEFINE, Count, Offset, Name, name, IN, OUT, ...)                                  \
+    DEFINE(Name, name,                                                                             \
+        (const IN##_PARAMETERS(send, Count, Offset), OUT##_PARAMETERS(recv, Count, Offset),        \
+         MPI_Comm comm),                                                                           \
+        (IN##_ARGUMENTS(send), OUT##_ARGUMENTS(recv), comm), __VA_ARGS__)
+
+#define ROOTLESS(DEFINE, Count, Offset, Name, name, collective, IN, OUT)                           \
+    EXCHANGE(DEFINE, Count, Offset, Name, name, IN, OUT,                                           \
+        move, collective, (IN##_BUFFER(send), OUT##_BUFFER(recv), 0))
+
+#define NEIGHBOR(DEFINE, Count, Offset, name, collective, IN, OUT)                                 \
+    EXCHANGE(DEFINE, Count, Offset, Neighbor_##name, neighbor_##name, IN, OUT,                     \
+        move_to_neighbors, collective, (NEIGHBORHOOD))
+
+#define MOVEMENTS(DEFINE, Count, Offset)                                                           \
+    DEFINE(Bcast, bcast, (ONE_PARAMETERS(data, Count, Offset), int root, MPI_Comm comm),           \
+        (ONE_ARGUMENTS(data), root, comm), move, BCAST, (ONE_BUFFER(data), ONE_BUFFER(data), root))\
+    ROOTED(DEFINE, Count, Offset,   Gather,     gather,     GATHER,     ONE,    EQUAL)             \
+    ROOTED(DEFINE, Count, Offset,   Gatherv,    gatherv,    GATHERV,    ONE,    VARIED)            \
+    ROOTED(DEFINE, Count, Offset,   Scatter,    scatter,    SCATTER,    EQUAL,  ONE)               \
+    ROOTED(DEFINE, Count, Offset,   Scatterv,   scatterv,   SCATTERV,   VARIED, ONE)               \
+    ROOTLESS(DEFINE, Count, Offset, Allgather,  allgather,  ALLGATHER,  ONE,    EQUAL)             \
+    ROOTLESS(DEFINE, Count, Offset, Allgatherv, allgatherv, ALLGATHERV, ONE,    VARIED)            \
+    ROOTLESS(DEFINE, Count, Offset, Alltoall,   alltoall,   ALLTOALL,   EQUAL,  EQUAL)             \
+    ROOTLESS(DEFINE, Count, Offset, Alltoallv,  alltoallv,  ALLTOALLV,  VARIED, VARIED)            \
+    ROOTLESS(DEFINE, Count, Offset, Alltoallw,  alltoallw,  ALLTOALLW,  TYPED,  TYPED)             \
+    NEIGHBOR(DEFINE, Count, Offset,   allgather,  NEIGHBOR_ALLGATHER,  ONE,    EQUAL)              \
+    NEIGHBOR(DEFINE, Count, Offset,   allgatherv, NEIGHBOR_ALLGATHERV, ONE,    VARIED)             \
+    NEIGHBOR(DEFINE, Count, Offset,   alltoall,   NEIGHBOR_ALLTOALL,   EQUAL,  EQUAL)              \
+    NEIGHBOR(DEFINE, Count, Offset,   alltoallv,  NEIGHBOR_ALLTOALLV,  VARIED, VARIED)             \
+    NEIGHBOR(DEFINE, Count, MPI_Aint, alltoallw,  NEIGHBOR_ALLTOALLW,  TYPED,  TYPED)
+
+// NOLINTEND(bugprone-macro-parentheses)
+
+IN_BOTH_WIDTHS(MOVEMENTS)
+
+COLLECTIVE(Barrier, barrier, (MPI_Comm comm), (comm),
+    move, BARRIER, ((struct buffer){0}, (struct buffer){0}, 0))
 // clang-format on

@@ -1,39 +1,27 @@
 /* A packed copy of a buffer that colld cannot work on directly. Functions that return an int return
- * an MPI error code. */
+ * an MPI error code, and all that take a parcel but parcel_add accept NULL. */
 #pragma once
 
-#include <mpi.h>
-#include <stdbool.h>
-#include <stddef.h>
-
-struct block {
-    char *address;
-    int count;
-    MPI_Datatype type;
-    size_t bytes; /* When packed. */
-};
+#include "client/mpi/block.h"
 
 struct parcel {
     char *data; /* The blocks, back to back. */
+    bool is_input;
     bool holds_types;
     int block_count;
-    struct block blocks[]; /* The creator fills them in. */
+    struct block blocks[];
 };
 
 /* Returns NULL for lack of memory. */
-struct parcel *parcel_create(int block_count, size_t bytes);
+struct parcel *parcel_create(int most_blocks, size_t bytes);
+void parcel_destroy(struct parcel *parcel);
 
-enum { ALL_BLOCKS = -1 };
-int parcel_pack(struct parcel *parcel, int block);
+/* The block must not be empty. */
+void parcel_add(struct parcel *parcel, const struct block *block);
 
-/* Lets the program free its datatypes before the parcel is unpacked. */
+/* Does nothing unless it `is_input`. */
+int parcel_pack(const struct parcel *parcel);
+int parcel_unpack(const struct parcel *parcel);
+
+/* Lets the program free its datatypes while the parcel lasts. */
 void parcel_hold_types(struct parcel *parcel);
-
-/* The parcels of one call. Either may be NULL. */
-struct staging {
-    struct parcel *in;
-    struct parcel *out;
-};
-
-/* Delivers the output if `code` is MPI_SUCCESS, frees both parcels, and returns the first error. */
-int staging_finish(struct staging staging, int code);

@@ -1,17 +1,21 @@
-/* The layer's own copy of MPI_COMM_SELF, on which it can use MPI unseen by the program. */
+/* The layer's own communicators, on which it can use MPI unseen by the program. */
 #pragma once
 
-#include <mpi.h>
+#include "client/mpi/library.h"
 
-/* Calls on it return their errors. */
+/* A copy of MPI_COMM_SELF. Calls on it return their errors. */
 extern MPI_Comm self_handle;
 
 void self_open(void);
 void self_close(void);
 
-/* Lets MPI move the program's messages, which it does only inside its calls. */
+/* These let MPI move the program's messages, which it does only inside its calls. The first is for
+ * a caller that will soon be back. */
+void self_nudge(void);
 void self_drive_progress(void *unused);
 
-/* Copies between two descriptions of the same bytes, however many. Returns an MPI error code. */
-int self_copy(const void *from, int from_count, MPI_Datatype from_type, void *to, int to_count,
-              MPI_Datatype to_type);
+/* A persistent request that is never started. */
+MPI_Request self_idle_request(void);
+
+/* Copies between two descriptions of the same bytes. Returns an MPI error code. */
+int self_copy(const void *from, MPI_Datatype from_type, void *to, MPI_Datatype to_type);

@@ -2,10 +2,9 @@
 #pragma once
 
 #include "client/mpi/handle_map.h"
-#include "client/mpi/ledger.h"
+#include "client/mpi/library.h"
 
 #include <colld.h>
-#include <mpi.h>
 
 /* The groups of datatypes by which the standard says where an operation applies. */
 enum kind {
@@ -13,57 +12,54 @@ enum kind {
     UNSIGNED = 1 << 1,
     FLOATING = 1 << 2,
     COMPLEX = 1 << 3,
-    LOGICAL = 1 << 4,
-    BYTE = 1 << 5,
-    INTEGER_PAIR = 1 << 6,
-    FLOATING_PAIR = 1 << 7,
-    INTEGER = SIGNED | UNSIGNED,
+    C_LOGICAL = 1 << 4,
+    FORTRAN_LOGICAL = 1 << 5,
+    BYTE = 1 << 6,
+    INTEGER_PAIR = 1 << 7,
+    FLOATING_PAIR = 1 << 8,
+    FORTRAN_REAL = 1 << 9, /* At 16 bytes, it may be C's long double or may be quadruple. */
+    FORTRAN_COMPLEX = 1 << 10,
+    FORTRAN_PAIR = 1 << 11, /* Its index is a real number. */
 };
 
 struct layout {
     size_t bytes; /* Of data in one element. */
     MPI_Aint extent;
-    bool dense; /* An array of it is already what MPI_Pack would make of it. */
+    MPI_Aint first; /* From an element's address to its first byte. */
+    size_t span;    /* From its first byte to past its last. */
+    bool dense;     /* An array of it is already what MPI_Pack would make of it. */
 };
 
-struct predefined_type {
-    MPI_Datatype handle;
-    enum kind kind;
-    colld_type type;
+struct datatype {
+    _Atomic bool is_measured;
+    enum kind kind;    /* 0 for a derived type. */
+    colld_type kernel; /* Or 0. */
     struct layout layout;
 };
 
 struct predefined_op {
-    MPI_Op handle;
     colld_op op;
+    colld_op op_on_fortran_logicals;
     unsigned kinds;
 };
 
-extern struct handle_map type_map, op_map;
+extern struct handle_map datatypes, predefined_ops;
 
-/* Fills the maps. Call it once, after MPI has started. */
+/* Call it once, after MPI has started. */
 void types_init(void);
 
-/* Asks MPI about any datatype but MPI_DATATYPE_NULL. */
-struct layout types_measure(MPI_Datatype datatype);
+const struct datatype *types_measure(MPI_Datatype handle);
 
-/* NULL unless it is a predefined type that colld reduces. */
-static inline const struct predefined_type *types_find(MPI_Datatype datatype) {
-    return handle_map_at(&type_map, (uintptr_t)datatype)->value;
+/* NULL for MPI_DATATYPE_NULL. */
+static inline const struct datatype *types_find(MPI_Datatype handle) {
+    const struct datatype *type = handle_map_get(&datatypes, (uintptr_t)handle);
+    return type && type->is_measured ? type : types_measure(handle);
 }
 
-/* Sets `type` and `op` if the result is OFFLOADED. */
-static inline enum route types_find_reduction(MPI_Datatype datatype, MPI_Op operation,
-                                              colld_type *type, colld_op *op) {
-    const struct predefined_type *known_type = types_find(datatype);
-    const struct predefined_op *known_op = handle_map_at(&op_map, (uintptr_t)operation)->value;
-    if (!known_op)
-        return FOREIGN_OPERATION;
-    if (!known_type)
-        return FOREIGN_TYPE;
-    if (!(known_op->kinds & known_type->kind))
-        return FOREIGN_PAIR;
-    *type = known_type->type;
-    *op = known_op->op;
-    return OFFLOADED;
+/* MPI may give the handle to another type from now on. */
+void types_forget(MPI_Datatype handle);
+
+/* NULL for an operation of the user's. One that no collective takes applies to no kinds. */
+static inline const struct predefined_op *types_find_op(MPI_Op handle) {
+    return handle_map_get(&predefined_ops, (uintptr_t)handle);
 }

@@ -1,17 +1,17 @@
 #include "client/mpi/view.h"
 
-#include <sys/param.h>
+#include "client/mpi/errors.h"
 
-/* Visits a buffer's blocks, measuring each datatype once for a run of blocks that share it. */
+/* Visits a buffer's blocks. */
 struct walk {
     const struct buffer *buffer;
-    MPI_Datatype measured;
-    struct layout layout;
+    struct block block; /* The one visited. Its count is 0 if it is empty. */
+    bool knows_type;
 };
 
 /* What a first visit to all blocks finds. Empty blocks do not count. */
 struct survey {
-    bool dense;
+    bool usable; /* All are dense, and in host memory. */
     size_t bytes;
     uintptr_t start;
     uintptr_t end;
@@ -21,100 +21,102 @@ static bool is_varied(const struct buffer *buffer) {
     return buffer->shape >= VARIED_BLOCKS;
 }
 
-static struct block walk_to(struct walk *walk, int index) {
+SPECIALISED int walk_to(struct walk *walk, int index) {
     const struct buffer *buffer = walk->buffer;
-    struct block block = {
-        .count = is_varied(buffer) ? buffer->counts[index] : buffer->count,
-        .type = buffer->shape == TYPED_BLOCKS ? buffer->types[index] : buffer->type,
-    };
-    if (block.count <= 0 || block.type == MPI_DATATYPE_NULL)
-        return block;
-    if (block.type != walk->measured) {
-        walk->measured = block.type;
-        const struct predefined_type *known = types_find(block.type);
-        walk->layout = known ? known->layout : types_measure(block.type);
+    struct block *block = &walk->block;
+    int64_t count = is_varied(buffer) ? numbers_at(buffer->counts, index) : buffer->count;
+    block->count = 0;
+    if (count <= 0)
+        return error_check_count(count);
+
+    bool is_typed = buffer->shape == TYPED_BLOCKS, is_new = is_typed || !walk->knows_type;
+    if (is_new) {
+        block->type = is_typed ? buffer->types[index] : buffer->type;
+        const struct datatype *type = types_find(block->type);
+        if (!type)
+            return error_code(MPI_ERR_TYPE, "the datatype is MPI_DATATYPE_NULL");
+        block->layout = type->layout;
+        walk->knows_type = true;
     }
-    MPI_Aint steps =
-        is_varied(buffer) ? buffer->displacements[index] : (MPI_Aint)index * block.count;
-    MPI_Aint offset = steps * (buffer->shape == TYPED_BLOCKS ? 1 : walk->layout.extent);
-    /* In integers, because the base may be MPI_BOTTOM. */
-    block.address = (char *)((uintptr_t)buffer->base + (uintptr_t)offset);
-    block.bytes = (size_t)block.count * walk->layout.bytes;
-    return block;
+    int64_t steps = is_varied(buffer) ? numbers_at(buffer->displacements, index) : index * count;
+    block->address =
+        (uintptr_t)buffer->base + (uintptr_t)(steps * (is_typed ? 1 : block->layout.extent));
+    block->count = block->layout.bytes > 0 ? (size_t)count : 0;
+    if (is_new && gpu_is_possible)
+        block->gpu = gpu_holding((void *)(block->address + (uintptr_t)block->layout.first));
+    return MPI_SUCCESS;
 }
 
-static int survey_blocks(struct walk *walk, int blocks, struct survey *survey) {
-    *survey = (struct survey){.dense = true, .start = UINTPTR_MAX};
+/* Also gives the view each block's size, and in place of its offset, its address. */
+static int survey_blocks(struct view *view, const struct buffer *buffer, int blocks,
+                         struct survey *survey) {
+    *survey = (struct survey){.usable = true, .start = UINTPTR_MAX};
+    struct walk walk = {.buffer = buffer};
     for (int i = 0; i < blocks; i++) {
-        struct block block = walk_to(walk, i);
-        if (block.count < 0)
-            return call_check_count(block.count);
-        if (block.count > 0 && block.type == MPI_DATATYPE_NULL)
-            return error_code(MPI_ERR_TYPE, "the datatype is MPI_DATATYPE_NULL");
-        if (block.bytes == 0)
+        int code = walk_to(&walk, i);
+        if (code != MPI_SUCCESS)
+            return code;
+        size_t bytes = block_packed_bytes(&walk.block);
+        *(view->counts ? &view->counts[i] : &view->bytes) = bytes;
+        if (view->counts)
+            view->offsets[i] = walk.block.address;
+        if (bytes == 0)
             continue;
-        survey->dense &= walk->layout.dense;
-        survey->bytes += block.bytes;
-        survey->start = MIN(survey->start, (uintptr_t)block.address);
-        survey->end = MAX(survey->end, (uintptr_t)block.address + block.bytes);
+        survey->usable &= walk.block.layout.dense && !walk.block.gpu;
+        survey->bytes += bytes;
+        survey->start = MIN(survey->start, walk.block.address);
+        survey->end = MAX(survey->end, walk.block.address + bytes);
     }
     return MPI_SUCCESS;
 }
 
-/* Chooses between the program's memory and a parcel. Returns false for lack of memory. */
-static bool choose_memory(struct view *view, const struct survey *survey, int blocks, bool copy) {
-    if (survey->bytes == 0)
-        return true;
-    if (survey->dense && !copy) {
+static void use_directly(struct view *view, const struct survey *survey, int blocks) {
+    if (survey->bytes > 0) {
         view->data = (char *)survey->start;
         view->span = survey->end - survey->start;
-        return true;
     }
-    view->parcel = parcel_create(blocks, survey->bytes);
-    if (!view->parcel)
-        return false;
-    view->data = view->parcel->data;
-    view->span = survey->bytes;
-    return true;
+    for (int i = 0; view->counts && i < blocks; i++)
+        view->offsets[i] = view->counts[i] > 0 ? view->offsets[i] - survey->start : 0;
 }
 
-static void place_blocks(struct view *view, struct walk *walk, int blocks) {
-    size_t packed_offset = 0;
+static int use_parcel(struct view *view, const struct buffer *buffer, int blocks, size_t bytes) {
+    view->parcel = parcel_create(is_varied(buffer) ? blocks : 1, bytes);
+    if (!view->parcel)
+        return error_out_of_memory();
+    view->data = view->parcel->data;
+    struct walk walk = {.buffer = buffer};
     for (int i = 0; i < blocks; i++) {
-        struct block block = walk_to(walk, i);
-        if (view->parcel)
-            view->parcel->blocks[i] = block;
-        if (!view->counts) {
-            view->bytes = block.bytes;
-        } else if (block.bytes > 0) {
-            view->counts[i] = block.bytes;
-            view->offsets[i] =
-                view->parcel ? packed_offset : (uintptr_t)block.address - (uintptr_t)view->data;
-        }
-        packed_offset += block.bytes;
+        walk_to(&walk, i);
+        if (view->counts)
+            view->offsets[i] = view->span;
+        if (walk.block.count > 0)
+            parcel_add(view->parcel, &walk.block);
+        view->span += block_packed_bytes(&walk.block);
     }
+    return MPI_SUCCESS;
 }
 
 int view_build(struct view *view, const struct buffer *buffer, int ranks, bool copy) {
     *view = (struct view){0};
-    if (is_varied(buffer) && (!buffer->counts || !buffer->displacements ||
-                              (buffer->shape == TYPED_BLOCKS && !buffer->types)))
-        return error_code(MPI_ERR_ARG, "an array of counts, displacements or datatypes is NULL");
-
+    if (buffer->base == MPI_IN_PLACE)
+        return error_refuse_in_place();
     int blocks = buffer->shape == ONE_BLOCK ? 1 : ranks;
-    struct walk walk = {.buffer = buffer, .measured = MPI_DATATYPE_NULL};
-    struct survey survey;
-    int code = survey_blocks(&walk, blocks, &survey);
-    if (code != MPI_SUCCESS)
-        return code;
     if (is_varied(buffer)) {
-        view->counts = calloc((size_t)blocks, 2 * sizeof(size_t));
+        if (!buffer->counts.values || !buffer->displacements.values ||
+            (buffer->shape == TYPED_BLOCKS && !buffer->types))
+            return error_code(MPI_ERR_ARG,
+                              "an array of counts, displacements or datatypes is NULL");
+        view->counts = malloc((size_t)blocks * 2 * sizeof(size_t));
         if (!view->counts)
             return error_out_of_memory();
         view->offsets = view->counts + blocks;
     }
-    if (!choose_memory(view, &survey, blocks, copy))
-        return error_out_of_memory();
-    place_blocks(view, &walk, blocks);
+    struct survey survey;
+    int code = survey_blocks(view, buffer, blocks, &survey);
+    if (code != MPI_SUCCESS)
+        return code;
+    if (survey.bytes > 0 && (copy || !survey.usable))
+        return use_parcel(view, buffer, blocks, survey.bytes);
+    use_directly(view, &survey, blocks);
     return MPI_SUCCESS;
 }

@@ -1,12 +1,23 @@
-/* A buffer as MPI describes it, and the view of it that colld gets: blocks of plain bytes.
- * Functions return an MPI error code. */
+/* A buffer as MPI describes it, and the view of it that colld gets: blocks of plain bytes in host
+ * memory. Functions that return an int return an MPI error code. */
 #pragma once
 
-#include "client/mpi/call.h"
-#include "client/mpi/types.h"
+#include "client/mpi/parcel.h"
 
-#include <stdint.h>
 #include <stdlib.h>
+
+/* An array of counts or displacements, in either of MPI's widths. */
+struct numbers {
+    const void *values;
+    bool wide;
+};
+
+#define NUMBERS(array) ((struct numbers){array, sizeof *(array) == sizeof(int64_t)})
+
+static inline int64_t numbers_at(struct numbers numbers, int index) {
+    return numbers.wide ? ((const int64_t *)numbers.values)[index]
+                        : ((const int *)numbers.values)[index];
+}
 
 enum shape {
     ONE_BLOCK,
@@ -17,11 +28,11 @@ enum shape {
 
 struct buffer {
     enum shape shape;
-    int count;
     const void *base;
+    MPI_Count count;
     MPI_Datatype type;
-    const int *counts;
-    const int *displacements;
+    struct numbers counts;
+    struct numbers displacements;
     const MPI_Datatype *types;
 };
 
@@ -32,7 +43,7 @@ struct view {
     size_t bytes;   /* Of each block, if they are equal. */
     size_t *counts; /* Otherwise these give each block's bytes. view_close frees them. */
     size_t *offsets;
-    struct parcel *parcel; /* Set if `data` is a copy. The caller owns it, and packs it. */
+    struct parcel *parcel; /* Set if `data` is a copy. The caller owns it. */
 };
 
 /* The general case. With `copy`, it makes a parcel even of a dense buffer. */
@@ -42,7 +53,7 @@ int view_build(struct view *view, const struct buffer *buffer, int ranks, bool c
  * whole. */
 SPECIALISED int view_open_slowly(struct view *view, const struct buffer *buffer, int ranks,
                                  bool copy) {
-    struct buffer spilled = {buffer->shape,  buffer->count,         buffer->base, buffer->type,
+    struct buffer spilled = {buffer->shape,  buffer->base,          buffer->count, buffer->type,
                              buffer->counts, buffer->displacements, buffer->types};
     struct view built;
     int code = view_build(&built, &spilled, ranks, copy);
@@ -51,14 +62,22 @@ SPECIALISED int view_open_slowly(struct view *view, const struct buffer *buffer,
 }
 
 SPECIALISED int view_open(struct view *view, const struct buffer *buffer, int ranks) {
-    const struct predefined_type *type =
-        buffer->shape <= EQUAL_BLOCKS ? types_find(buffer->type) : NULL;
-    if (!type || !type->layout.dense || buffer->count <= 0)
+    const struct datatype *type =
+        buffer->shape <= EQUAL_BLOCKS && buffer->count > 0 ? types_find(buffer->type) : NULL;
+    if (!type || !type->layout.dense || buffer->base == MPI_IN_PLACE ||
+        (gpu_is_possible && gpu_holding(buffer->base)))
         return view_open_slowly(view, buffer, ranks, false);
     view->data = (char *)buffer->base;
     view->bytes = (size_t)buffer->count * type->layout.bytes;
     view->span = view->bytes * (buffer->shape == ONE_BLOCK ? 1 : (size_t)ranks);
     return MPI_SUCCESS;
+}
+
+SPECIALISED int view_open_input(struct view *view, const struct buffer *buffer, int ranks) {
+    int code = view_open(view, buffer, ranks);
+    if (view->parcel)
+        view->parcel->is_input = true;
+    return code;
 }
 
 SPECIALISED void view_close(struct view *view) {

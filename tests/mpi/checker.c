@@ -1,12 +1,15 @@
 #include "tests/mpi/checker.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 int rank, size;
+bool is_bold;
 static char last_note[256];
+static uint64_t results;
 
 void note(const char *format, ...) {
     va_list arguments;
@@ -22,55 +25,91 @@ void check(bool holds, const char *condition, const char *file, int line) {
     MPI_Abort(WORLD, EXIT_FAILURE);
 }
 
-static void expect_sum(MPI_Comm comm, MPI_Op op) {
-    int term = rank + 1, sum = 0;
-    MPI_Allreduce(&term, &sum, 1, MPI_INT, op, comm);
-    CHECK(sum == size * (size + 1) / 2);
+const void *digest(const void *data, size_t bytes) {
+    for (size_t done = 0; done < bytes; done += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        memcpy(&word, (const char *)data + done, MIN(sizeof word, bytes - done));
+        results = (results ^ results >> 29 ^ word) * UINT64_C(0x100000001b3);
+    }
+    return data;
+}
+
+void finish_call(enum mode mode, MPI_Request *request, void (*fill)(const void *context),
+                 const void *context) {
+    for (int run = 0; mode == PERSISTENT && run < 1 + is_bold; run++) {
+        if (is_bold)
+            fill(context);
+        MPI_Start(request);
+        MPI_Wait(request, MPI_STATUS_IGNORE);
+    }
+    if (mode == PERSISTENT)
+        MPI_Request_free(request);
+    MPI_Wait(request, MPI_STATUS_IGNORE);
+    CHECK(*request == MPI_REQUEST_NULL);
+}
+
+void expect_sum(MPI_Comm comm) {
+    int own, ranks, sum = 0;
+    MPI_Comm_rank(comm, &own);
+    MPI_Comm_size(comm, &ranks);
+    MPI_Allreduce(&(int){own + 1}, &sum, 1, MPI_INT, MPI_SUM, comm);
+    CHECK(sum == ranks * (ranks + 1) / 2);
 }
 
 static void check_sum(void) {
-    expect_sum(WORLD, MPI_SUM);
-    void *memory;
-    CHECK(MPI_Alloc_mem(100, MPI_INFO_NULL, &memory) == MPI_SUCCESS);
-    CHECK(MPI_Free_mem(memset(memory, 1, 100)) == MPI_SUCCESS);
+    expect_sum(WORLD);
+    struct memory memory = memory_create(FROM_MPI, 100);
+    memset(memory.for_host, 1, memory.bytes);
+    memory_destroy(memory);
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): MPI dictates the signature.
-static void add_ints(void *in, void *in_out, int *count, MPI_Datatype *type) {
-    (void)type;
-    for (int i = 0; i < *count; i++)
-        ((int *)in_out)[i] += ((int *)in)[i];
+static void check_intercommunicator(void) {
+    MPI_Comm half, both;
+    MPI_Comm_split(WORLD, rank == 0, 0, &half);
+    MPI_Intercomm_create(half, 0, WORLD, rank == 0, 0, &both);
+    int others = 0;
+    MPI_Allreduce(&(int){1}, &others, 1, MPI_INT, MPI_SUM, both);
+    CHECK(others == (rank == 0 ? size - 1 : 1));
+    MPI_Comm_free(&both);
+    MPI_Comm_free(&half);
 }
 
 static void check_fallbacks(void) {
-    MPI_Op add;
-    MPI_Op_create(add_ints, true, &add);
-    expect_sum(WORLD, add);
-    MPI_Op_free(&add);
+    expect_sum(MPI_COMM_SELF);
+    expect_sum(WORLD);
+    check_intercommunicator();
 
     MPI_Comm ring;
     MPI_Cart_create(WORLD, 1, &size, &(int){true}, false, &ring);
-    expect_sum(ring, MPI_SUM);
     int neighbours[2];
     MPI_Request request;
     MPI_Ineighbor_allgather(&rank, 1, MPI_INT, neighbours, 1, MPI_INT, ring, &request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     CHECK(neighbours[0] == (rank + size - 1) % size && neighbours[1] == (rank + 1) % size);
     MPI_Comm_free(&ring);
+}
 
-    int any = rank == 1;
-    MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_LOGICAL, MPI_LOR, WORLD);
-    CHECK(any == 1);
-    expect_sum(WORLD, MPI_SUM);
+static void be_bold(void) {
+    is_bold = true;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI dictates the signature.
+static void fail_with_note(MPI_Comm *comm, int *code, ...) {
+    (void)comm;
+    char text[MPI_MAX_ERROR_STRING];
+    MPI_Error_string(*code, text, &(int){0});
+    fprintf(stderr, "%s\n", text);
+    CHECK(*code == MPI_SUCCESS);
 }
 
 static void make_fatal_mistake(void) {
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
     MPI_Bcast(&rank, 1, MPI_INT, size, WORLD);
 }
 
 static int sum_on_deletion(MPI_Comm comm, int key, void *value, void *state) {
     (void)comm, (void)key, (void)value, (void)state;
-    expect_sum(WORLD, MPI_SUM);
+    expect_sum(WORLD);
     return MPI_SUCCESS;
 }
 
@@ -80,35 +119,51 @@ static void check_collective_in_finalize(void) {
     MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
 }
 
-static const struct {
+static const struct scenario {
     const char *name;
     void (*run)(void);
 } scenarios[] = {
     {"movements", check_movements},
     {"reductions", check_reductions},
+    {"types", check_types},
+    {"communicators", check_communicators},
+    {"churn", check_churn},
+    {"threads", check_threads}, /* It must come first. */
     {"requests", check_requests},
-    {"errors", check_errors},
-    {"fatal", make_fatal_mistake},
-    {"mismatch", check_mismatch},
+    {"huge", check_huge},
     {"sum", check_sum},
     {"fallbacks", check_fallbacks},
     {"finalize", check_collective_in_finalize},
+    /* These need the layer. */
+    {"bold", be_bold},
+    {"gpu", load_gpu},
+    {"errors", check_errors},
+    {"mismatch", check_mismatch},
+    {"fatal", make_fatal_mistake},
 };
 
+static void run(const struct scenario *scenario) {
+    results = (uint64_t)rank;
+    scenario->run();
+    PMPI_Allreduce(MPI_IN_PLACE, &results, 1, MPI_UINT64_T, MPI_BXOR, WORLD);
+    if (rank == 0)
+        printf("%s %016" PRIx64 "\n", scenario->name, results);
+}
+
 int main(int argc, char **argv) {
+    int wanted = argc > 1 && !strcmp(argv[1], "threads") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
     int provided;
-    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+    MPI_Init_thread(&argc, &argv, wanted, &provided);
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &size);
-    CHECK(size <= MAX_SIZE);
-    for (int word = 1; word < argc; word++) {
-        for (size_t i = 0; i < ARRAY_LEN(scenarios); i++) {
-            if (strcmp(argv[word], scenarios[i].name) != 0)
-                continue;
-            scenarios[i].run();
-            if (rank == 0)
-                printf("%s\n", scenarios[i].name);
-        }
-    }
+    CHECK(provided >= wanted && size >= 2 && size <= MAX_SIZE);
+    MPI_Errhandler handler;
+    MPI_Comm_create_errhandler(fail_with_note, &handler);
+    MPI_Comm_set_errhandler(WORLD, handler);
+    MPI_Errhandler_free(&handler);
+    for (int word = 1; word < argc; word++)
+        for (size_t i = 0; i < ARRAY_LEN(scenarios); i++)
+            if (strcmp(argv[word], scenarios[i].name) == 0)
+                run(&scenarios[i]);
     return MPI_Finalize();
 }

@@ -1,34 +1,60 @@
 #!/usr/bin/env bash
-# The MPI layer, preloaded into a plain MPI program under mpirun.
+# Usage: layer_test.sh openmpi|mpich
+# The MPI layer, preloaded into plain MPI programs. It uses Debian's MPI, or the one in MPI_PREFIX.
 # shellcheck source=tests/tools/harness.sh
 source tests/tools/harness.sh
-checker=$PWD/tests/mpi/checker
-libraries=("$PWD/client/libcolld-client.so.0" "$PWD/client/mpi/libcolld-mpi-openmpi.so")
-scenarios=(movements reductions requests errors finalize)
+family=$1
+sources=$PWD/tests/mpi
+built=$(mktemp -d "${TEST_TMPDIR:-/tmp}/built.XXXXXX")
+cp client/libcolld-client.so.0 client/mpi/libcolld-mpi-*.so "$built"
+layer=$built/libcolld-mpi-$family.so
+# AddressSanitizer must be loaded first, and would report MPI's own leaks.
+sanitizer=$(ldd "$layer" | awk '/libasan/ { print $3 }')
+program=$built/checker
+conformance=(movements reductions types communicators churn requests finalize)
 
-# run_on "DAEMON..." SCENARIO...: starts one rank for each daemon named.
+mpi_tool() {
+    local path=$1.$family
+    [ -z "${MPI_PREFIX:-}" ] || path=$MPI_PREFIX/bin/$1
+    OMPI_CC=gcc OMPI_FC=gfortran MPICH_CC=gcc MPICH_FC=gfortran "$path" "${@:2}"
+}
+
+build_checker() {
+    mpi_tool mpicc -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror -I"$sources/../.." -pthread \
+        "$sources"/*.c -ldl -o "$built/$1" "${@:2}"
+}
+
+build_shim() { gcc -D_GNU_SOURCE "$sources/shims/$1.c" -ldl -o "$built/$2" "${@:3}"; }
+
+# run_on "DAEMON..." ARGUMENT...: starts one rank of $program for each daemon named.
 run_on() {
-    cp -f "${libraries[@]}" .
-    local layer=$PWD/libcolld-mpi-openmpi.so sanitizer daemon ranks=()
-    # AddressSanitizer must be loaded first, and would report Open MPI's own leaks.
-    sanitizer=$(ldd "$layer" | awk '/libasan/ { print $3 }')
+    local daemon ranks=() options=() preload="${layer:+$sanitizer $layer} ${also_preload:-}"
+    if [ "$family" = openmpi ]; then
+        # The basic collectives are the reference, because the tuned ones mishandle mixed datatypes.
+        options=(--allow-run-as-root --oversubscribe --bind-to none --mca plm_rsh_agent false
+            --mca oob_tcp_if_include lo --mca pml ob1 --mca btl "^tcp,openib,ofi,uct" --mca osc sm
+            --mca coll "basic,inter,libnbc,self" --mca mpi_yield_when_idle 1)
+    else
+        # Likewise, its ring mishandles them.
+        options=(-launcher fork -hosts localhost -genv UCX_TLS "sm,self" -genv FI_PROVIDER shm
+            -genv MPIR_CVAR_ALLGATHERV_INTRA_ALGORITHM brucks
+            -genv MPIR_CVAR_IALLGATHERV_INTRA_ALGORITHM sched_brucks)
+        preload+=" $built/yield.so"
+    fi
     for daemon in $1; do
-        ranks+=(: -n 1 env "LD_PRELOAD=$sanitizer $layer" ASAN_OPTIONS=detect_leaks=0
-            "COLLD_SOCKET=$PWD/$daemon.sock" "$checker" "${@:2}")
+        ranks+=(: -n 1 env "LD_PRELOAD=$preload" "LD_LIBRARY_PATH=$built"
+            ASAN_OPTIONS=detect_leaks=0 "COLLD_SOCKET=$PWD/$daemon.sock" "$program" "${@:2}")
     done
-    # The basic collectives are the reference, because the tuned ones mishandle mixed datatypes.
-    HOME=$PWD mpirun --allow-run-as-root --oversubscribe --bind-to none --timeout 240 \
-        --mca plm_rsh_agent false --mca oob_tcp_if_include lo --mca pml ob1 --mca btl self,vader \
-        --mca coll basic,libnbc,self --mca mpi_yield_when_idle 1 "${ranks[@]:1}"
+    HOME=$PWD MPIEXEC_TIMEOUT=120 mpi_tool mpiexec "${options[@]}" "${ranks[@]:1}"
 }
 
-expect_all_offloaded() {
-    COLLD_MPI_STRICT=1 COLLD_MPI_REPORT=1 expect_status 0 run_on "$1" "${scenarios[@]}"
-    expect_equal "$(xargs <out)" "${scenarios[*]}"
-    expect_equal "$(grep -c ' offloaded$' err)" 17
-    expect_status 0 run_on "$1" mismatch
-    expect_equal "$(cat out)" mismatch
+# expect_offloaded "DAEMON..." SCENARIO...
+expect_offloaded() {
+    COLLD_MPI_STRICT=1 COLLD_MPI_REPORT=1 expect_status 0 run_on "$@"
+    expect_equal "$(cut -d ' ' -f 1 out | xargs)" "${*:2}"
 }
+
+expect_report() { expect_equal "$(grep '^colld' err | tail -n +2 | tr -s ' ' | cut -c 8-)" "$1"; }
 
 # expect_one_warning "DAEMON..." REGEX
 expect_one_warning() {
@@ -38,41 +64,111 @@ expect_one_warning() {
     expect_match err 'allreduce +3 left to MPI: the job has not joined colld'
 }
 
-test_on_one_daemon_without_a_key() {
-    start_daemon a
-    expect_all_offloaded "a a a"
-}
-
-test_on_two_daemons() {
+start_two_daemons() {
     make_key key
     start_daemon a key
     start_daemon b key
-    expect_all_offloaded "a b a b b"
+}
+
+test_results_are_those_of_mpi_alone_on_one_daemon_and_on_two() {
+    layer='' expect_status 0 run_on "a a a" "${conformance[@]}"
+    mv out alone
+    start_daemon single
+    start_two_daemons
+    local daemons
+    for daemons in "single single single" "a b a"; do
+        expect_offloaded "$daemons" bold "${conformance[@]}" errors mismatch
+        expect_equal "$(grep -vE '^(bold|errors|mismatch)' out)" "$(cat alone)"
+        expect_equal "$(grep -c ' offloaded$' err)" 17
+    done
     expect_equal "$(COLLD_SOCKET=b.sock colldctl status --json | jq '.counters.bytes_sent > 1e6')" true
+}
+
+test_threads() {
+    start_two_daemons
+    expect_offloaded "a b a" threads
+}
+
+[ "$family" = openmpi ] || test_large_counts() {
+    build_checker large -DLARGE_COUNTS
+    start_daemon a
+    program=$built/large expect_offloaded "a a" bold movements reductions
+}
+
+# It needs 7 GiB.
+[ -z "${HUGE:-}" ] || test_blocks_past_2_gib() {
+    start_daemon a
+    expect_offloaded "a a" huge
+}
+
+# CUDA is loaded only after MPI has started.
+test_buffers_on_gpus() {
+    build_shim mock_gpu libmock-cuda.so -shared -fPIC
+    build_shim mock_gpu libmock-hip.so -shared -fPIC -DHIP
+    start_daemon a
+    also_preload=$built/libmock-hip.so expect_offloaded "a a a" bold gpu movements reductions
+}
+
+test_fortran() {
+    mpi_tool mpif90 -w -fallow-argument-mismatch -ffree-line-length-none "$sources/fortran.F90" -o fortran
+    start_daemon a
+    local binding
+    for binding in mpif.h mpi mpi_f08; do
+        program=./fortran COLLD_MPI_REPORT=1 expect_status 0 run_on "a a" "$binding"
+        expect_report "\
+barrier 2 offloaded
+allreduce 8 offloaded
+allgather 2 offloaded
+scan 2 offloaded"
+    done
+}
+
+test_a_program_that_loads_mpi_late() {
+    build_shim late_loader late_loader
+    build_checker checker.so -shared -fPIC
+    start_daemon a
+    program=$built/late_loader COLLD_MPI_REPORT=1 expect_status 0 run_on "a a" checker.so sum
+    expect_report "allreduce 2 offloaded"
+}
+
+test_the_wrong_layer_names_the_right_one() {
+    local right=${layer##*/} wrong=$built/libcolld-mpi-openmpi.so
+    [ "$family" = mpich ] || wrong=$built/libcolld-mpi-mpich.so
+    layer=$wrong expect_status 1 run_on a sum
+    expect_match err "^colld: this program uses .*; use $right instead$"
 }
 
 test_it_prints_nothing_unless_asked() {
     start_daemon a
     expect_status 0 run_on "a a" sum
-    expect_equal "$(cat out err)" sum
+    expect_equal "$(cut -d ' ' -f 1 out err)" sum
 }
 
 test_the_report_gives_each_reason_to_fall_back() {
     start_daemon a
-    COLLD_MPI_REPORT=1 expect_status 0 run_on "a a a" fallbacks
-    expect_equal "$(tr -s ' ' <err)" "\
-colld: collective calls, summed over all ranks
-colld: allreduce 3 offloaded
-colld: allreduce 3 left to MPI: the communicator is not MPI_COMM_WORLD
-colld: allreduce 3 left to MPI: the operation is user-defined
-colld: allreduce 3 left to MPI: the datatype is derived, or not one that colld reduces
-colld: neighbor_allgather 3 left to MPI: colld has no neighborhood collectives"
+    COLLD_MPI_REPORT=1 expect_status 0 run_on "a a a" churn fallbacks
+    expect_report "\
+allreduce $((3 * (64 + 44 + 1))) offloaded
+allreduce 3 left to MPI: the communicator has one rank
+allreduce 3 left to MPI: it is an intercommunicator, or reaches outside MPI_COMM_WORLD
+allreduce $((3 * (136 + 256))) left to MPI: the communicator is one of many, and has had few calls
+neighbor_allgather 3 left to MPI: colld has no neighborhood collectives"
+}
+
+test_a_table_leaves_a_range_to_mpi() {
+    printf '%s\n' 'colld-table 1' 'any bytes >= 1K -> mpi' >table
+    start_daemon a
+    COLLD_SOCKET=a.sock expect_status 0 colldctl table load table
+    COLLD_MPI_REPORT=1 expect_status 0 run_on "a a" movements reductions
+    expect_match err 'bcast +24 left to MPI: a rule of the table names mpi'
+    expect_match err 'bcast +50 offloaded'
+    expect_match err 'allreduce .* left to MPI: a rule of the table names mpi'
 }
 
 test_strict_mode_aborts_a_fallback() {
     start_daemon a
-    COLLD_MPI_STRICT=1 expect_status 1 run_on "a a" fallbacks
-    expect_match err 'allreduce would fall back to MPI.*user-defined'
+    ! COLLD_MPI_STRICT=1 run_on "a a" fallbacks >out 2>err || fail "the job was not aborted"
+    expect_match err 'allreduce would fall back to MPI.*intercommunicator'
 }
 
 test_the_default_handler_aborts_with_the_message() {
@@ -100,4 +196,4 @@ test_all_fall_back_if_the_keys_differ() {
     COLLD_JOIN_TIMEOUT=3 expect_one_warning "a b b" 'key'
 }
 
-run_tests
+build_checker checker && build_shim yield yield.so -shared -fPIC && run_tests

@@ -20,7 +20,7 @@ enum movement {
 };
 
 /* Ways to lay out a pair of ints. */
-enum layout { PLAIN, CONTIGUOUS, STRIDED, SWAPPED, LAYOUTS };
+enum layout { PLAIN, CONTIGUOUS, STRIDED, LISTED, SWAPPED, LAYOUTS };
 
 struct trial {
     enum movement movement;
@@ -34,20 +34,21 @@ struct side {
     int *base; /* In the middle of the memory, as some displacements are negative. */
     MPI_Datatype type;
     int count;
-    int counts[MAX_SIZE];
-    int displacements[MAX_SIZE];
-    int offsets[MAX_SIZE];
+    count_type counts[MAX_SIZE];
+    offset_type displacements[MAX_SIZE];
+    offset_type offsets[MAX_SIZE];
     MPI_Datatype types[MAX_SIZE];
 };
 
 static MPI_Datatype type_create(enum layout layout) {
     MPI_Datatype type = MPI_INT;
     if (layout == CONTIGUOUS)
-        MPI_Type_contiguous(2, MPI_INT, &type);
+        SIZED(MPI_Type_contiguous)(2, MPI_INT, &type);
     if (layout == STRIDED)
         MPI_Type_vector(2, 1, 2, MPI_INT, &type);
-    if (layout == SWAPPED)
-        MPI_Type_create_indexed_block(2, 1, (int[]){1, 0}, MPI_INT, &type);
+    if (layout >= LISTED)
+        MPI_Type_create_indexed_block(2, 1, (int[]){layout == SWAPPED, layout == LISTED}, MPI_INT,
+                                      &type);
     if (layout != PLAIN)
         MPI_Type_commit(&type);
     return type;
@@ -79,6 +80,13 @@ static struct side side_create(const struct trial *trial, int *memory, int turn)
     return side;
 }
 
+static void sides_destroy(struct side *in, struct side *out) {
+    if (in->type != MPI_INT)
+        MPI_Type_free(&in->type);
+    if (out->type != MPI_INT)
+        MPI_Type_free(&out->type);
+}
+
 static void start(const struct trial *trial, enum mode mode, const struct side *in,
                   const struct side *out, MPI_Request *request) {
     int root = trial->root;
@@ -87,79 +95,80 @@ static void start(const struct trial *trial, enum mode mode, const struct side *
     void *scattered = trial->in_place && rank == root ? MPI_IN_PLACE : out->base;
     switch (trial->movement) {
     case BCAST:
-        CALL(mode, request, Bcast, Ibcast, out->base, out->count, out->type, root);
+        CALL(mode, request, Bcast, bcast, out->base, out->count, out->type, root);
         break;
     case GATHER:
-        CALL(mode, request, Gather, Igather, gathered, in->count, in->type, out->base, out->count,
+        CALL(mode, request, Gather, gather, gathered, in->count, in->type, out->base, out->count,
              out->type, root);
         break;
     case GATHERV:
-        CALL(mode, request, Gatherv, Igatherv, gathered, in->counts[rank], in->type, out->base,
+        CALL(mode, request, Gatherv, gatherv, gathered, in->counts[rank], in->type, out->base,
              out->counts, out->displacements, out->type, root);
         break;
     case SCATTER:
-        CALL(mode, request, Scatter, Iscatter, in->base, in->count, in->type, scattered, out->count,
+        CALL(mode, request, Scatter, scatter, in->base, in->count, in->type, scattered, out->count,
              out->type, root);
         break;
     case SCATTERV:
-        CALL(mode, request, Scatterv, Iscatterv, in->base, in->counts, in->displacements, in->type,
+        CALL(mode, request, Scatterv, scatterv, in->base, in->counts, in->displacements, in->type,
              scattered, out->counts[rank], out->type, root);
         break;
     case ALLGATHER:
-        CALL(mode, request, Allgather, Iallgather, from, in->count, in->type, out->base, out->count,
+        CALL(mode, request, Allgather, allgather, from, in->count, in->type, out->base, out->count,
              out->type);
         break;
     case ALLGATHERV:
-        CALL(mode, request, Allgatherv, Iallgatherv, from, in->counts[rank], in->type, out->base,
+        CALL(mode, request, Allgatherv, allgatherv, from, in->counts[rank], in->type, out->base,
              out->counts, out->displacements, out->type);
         break;
     case ALLTOALL:
-        CALL(mode, request, Alltoall, Ialltoall, from, in->count, in->type, out->base, out->count,
+        CALL(mode, request, Alltoall, alltoall, from, in->count, in->type, out->base, out->count,
              out->type);
         break;
     case ALLTOALLV:
-        CALL(mode, request, Alltoallv, Ialltoallv, from, in->counts, in->displacements, in->type,
+        CALL(mode, request, Alltoallv, alltoallv, from, in->counts, in->displacements, in->type,
              out->base, out->counts, out->displacements, out->type);
         break;
     default:
-        CALL(mode, request, Alltoallw, Ialltoallw, from, in->counts, in->offsets, in->types,
+        CALL(mode, request, Alltoallw, alltoallw, from, in->counts, in->offsets, in->types,
              out->base, out->counts, out->offsets, out->types);
     }
 }
 
-/* `memory` holds the input and then the output. */
-static void run(const struct trial *trial, enum mode mode, int *memory) {
-    for (size_t i = 0; i < 2 * memory_ints(trial); i++)
-        memory[i] = (int)i * MAX_SIZE + rank;
-    struct side in = side_create(trial, memory, 0);
-    struct side out = side_create(trial, memory + memory_ints(trial), 1);
-    MPI_Request request = MPI_REQUEST_NULL;
-    start(trial, mode, &in, &out, &request);
-    /* MPI lets a program free a datatype that is still in use. */
-    if (in.type != MPI_INT)
-        MPI_Type_free(&in.type);
-    if (out.type != MPI_INT)
-        MPI_Type_free(&out.type);
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
+static void fill(const void *context) {
+    const struct memory *memory = context;
+    for (size_t i = 0; i < memory->bytes / sizeof(int); i++)
+        ((int *)memory->for_host)[i] = (int)i * MAX_SIZE + rank;
 }
 
-static void compare(const struct trial *trial) {
-    size_t bytes = 2 * memory_ints(trial) * sizeof(int);
-    int *expected = malloc(bytes), *memories[2] = {malloc(bytes)};
-    MPI_Alloc_mem((MPI_Aint)bytes, MPI_INFO_NULL, &memories[1]);
-    run(trial, REFERENCE, expected);
-    for (enum mode mode = BLOCKING; mode <= NONBLOCKING; mode++) {
-        for (int shared = 0; shared < 2; shared++) {
-            note("movement %d, %d pairs, in place %d, mixed %d, root %d, mode %d, shared %d",
-                 trial->movement, trial->pairs, trial->in_place, trial->mixed, trial->root, mode,
-                 shared);
-            run(trial, mode, memories[shared]);
-            CHECK(memcmp(memories[shared], expected, bytes) == 0);
-        }
+/* The result holds the input and then the output. */
+static struct memory run(const struct trial *trial, enum mode mode, enum memory_kind kind) {
+    struct memory memory = memory_create(kind, 2 * memory_ints(trial) * sizeof(int));
+    if (mode != PERSISTENT || !is_bold)
+        fill(&memory);
+    struct side in = side_create(trial, memory.for_mpi, 0);
+    struct side out = side_create(trial, (int *)memory.for_mpi + memory_ints(trial), 1);
+    MPI_Request request = MPI_REQUEST_NULL;
+    start(trial, mode, &in, &out, &request);
+    if (is_bold)
+        sides_destroy(&in, &out);
+    finish_call(mode, &request, fill, &memory);
+    if (!is_bold)
+        sides_destroy(&in, &out);
+    return memory;
+}
+
+static void compare(const struct trial *trial, int turn) {
+    struct memory expected = run(trial, REFERENCE, ORDINARY);
+    for (enum mode mode = BLOCKING; mode < MODES; mode++) {
+        enum memory_kind kind = choose_memory(turn + mode);
+        note("movement %d, %d pairs, in place %d, mixed %d, root %d, mode %d, memory %d",
+             trial->movement, trial->pairs, trial->in_place, trial->mixed, trial->root, mode, kind);
+        struct memory got = run(trial, mode, kind);
+        CHECK_BYTES(got.for_host, expected.for_host, got.bytes);
+        memory_destroy(got);
     }
-    MPI_Free_mem(memories[1]);
-    free(memories[0]);
-    free(expected);
+    memory_destroy(expected);
 }
 
 static void check_sending_from_the_output(void) {
@@ -198,6 +207,10 @@ static void check_absolute_addresses(void) {
 static void check_barriers(void) {
     MPI_Request request;
     CHECK(MPI_Barrier(WORLD) == MPI_SUCCESS);
+    INIT(Barrier)(WORLD, MPI_INFO_NULL, &request);
+    MPI_Start(&request);
+    CHECK(MPI_Wait(&request, MPI_STATUS_IGNORE) == MPI_SUCCESS);
+    MPI_Request_free(&request);
     MPI_Ibarrier(WORLD, &request);
     CHECK(MPI_Wait(&request, MPI_STATUS_IGNORE) == MPI_SUCCESS);
 }
@@ -206,10 +219,30 @@ void check_movements(void) {
     static const int sizes[] = {0, 3, 5003};
     for (enum movement movement = 0; movement < MOVEMENTS; movement++)
         for (int i = 0; i < 4 * (int)ARRAY_LEN(sizes); i++)
-            compare(&(struct trial){movement, sizes[i / 4], i & 1, i & 2, i % size});
+            compare(&(struct trial){movement, sizes[i / 4], i & 1, i & 2, i % size}, i / 4);
     note("special cases");
-    check_sending_from_the_output();
-    check_interleaved_blocks();
+    if (is_bold) {
+        check_sending_from_the_output();
+        check_interleaved_blocks();
+    }
     check_absolute_addresses();
     check_barriers();
+}
+
+/* Past 2 GiB in one block, which the last rank must unpack. */
+void check_huge(void) {
+    enum { ROW = 1 << 20, ROWS = 2049 };
+    int stride = ROW + (rank == size - 1);
+    MPI_Datatype rows;
+    MPI_Type_create_hvector(ROWS, ROW, stride, MPI_BYTE, &rows);
+    MPI_Type_commit(&rows);
+    struct memory memory = memory_create(ORDINARY, (size_t)ROWS * stride);
+    char *bytes = memory.for_host;
+    for (size_t row = 0; row < ROWS; row++)
+        memset(bytes + row * stride, rank == 0 ? (int)row : -1, stride);
+    MPI_Bcast(bytes, 1, rows, 0, WORLD);
+    for (size_t row = 0; row < ROWS; row++)
+        CHECK(bytes[row * stride] == (char)row && bytes[row * stride + ROW - 1] == (char)row);
+    memory_destroy(memory);
+    MPI_Type_free(&rows);
 }

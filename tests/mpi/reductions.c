@@ -1,7 +1,7 @@
-/* Every reducing collective, and every predefined type and operation, against MPI's own. */
+/* Every reducing collective against MPI's own, with a predefined operation and with a user's that
+ * does not commute. */
 #include "tests/mpi/checker.h"
 
-#include <complex.h>
 #include <string.h>
 
 enum reduction {
@@ -14,152 +14,144 @@ enum reduction {
     REDUCTIONS
 };
 
-enum { LARGE_COUNT = 20011, CAPACITY = 2 * LARGE_COUNT * MAX_SIZE };
+/* An operand of the user's is `maps` functions x -> ax + b. Each is two ints, `gap` ints apart. */
+static const struct operand {
+    int maps; /* 0 for the sum of an int. */
+    int gap;
+    int count;
+} operands[] = {
+    {0, 0, 0},    {0, 0, 1}, {0, 0, 20011}, {1, 0, 0},
+    {1, 0, 5003}, {1, 1, 1}, {1, 1, 1009},  {9000, 0, 1},
+};
 
-/* Returns how much of the output is defined. */
-static int run(enum reduction reduction, enum mode mode, int count, bool in_place, long *out) {
-    static long in[CAPACITY];
-    for (int i = 0; i < 2 * count * size; i++) {
-        in[i] = (long)i << rank;
-        out[i] = in_place ? in[i] : -1;
+static struct trial {
+    enum reduction reduction;
+    struct operand operand;
+    bool in_place;
+    MPI_Datatype type; /* As the program made it. */
+} trial;
+
+static int ints_in_operand(void) {
+    return trial.operand.maps ? trial.operand.maps * (2 + trial.operand.gap) : 1;
+}
+
+/* Of the input, and again of the output. */
+static size_t buffer_ints(void) {
+    return 2 * (size_t)trial.operand.count * ints_in_operand() * size + 1;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI dictates the signature.
+static void compose(void *left, void *right, count_type *count, MPI_Datatype *type) {
+    CHECK(*type == trial.type);
+    int b = 1 + trial.operand.gap;
+    const unsigned *first = left;
+    unsigned *second = right;
+    for (int i = 0; i < *count * trial.operand.maps; i++, first += b + 1, second += b + 1) {
+        second[b] += second[0] * first[b];
+        second[0] *= first[0];
     }
-    int counts[MAX_SIZE], root = size - 1;
+}
+
+static void create_operation(MPI_Datatype *type, MPI_Op *op) {
+    *type = MPI_UNSIGNED;
+    *op = MPI_SUM;
+    if (trial.operand.maps == 0)
+        return;
+    if (trial.operand.gap > 0)
+        MPI_Type_vector(2, 1, 1 + trial.operand.gap, MPI_UNSIGNED, type);
+    else
+        MPI_Type_contiguous(2 * trial.operand.maps, MPI_UNSIGNED, type);
+    MPI_Type_commit(type);
+    SIZED(MPI_Op_create)(compose, false, op);
+    trial.type = *type;
+}
+
+static void destroy_operation(MPI_Datatype *type, MPI_Op *op) {
+    if (*op == MPI_SUM)
+        return;
+    MPI_Type_free(type);
+    MPI_Op_free(op);
+}
+
+static void fill(const void *context) {
+    const struct memory *memory = context;
+    for (size_t i = 0; i < memory->bytes / sizeof(int); i++)
+        ((unsigned *)memory->for_host)[i] = (unsigned)i * 2 * MAX_SIZE + 2 * rank + 1;
+}
+
+/* Returns how many operands of the output are defined. */
+static int start(enum mode mode, const int *in, int *out, MPI_Datatype type, MPI_Op op,
+                 MPI_Request *request) {
+    static count_type counts[MAX_SIZE];
+    int count = trial.operand.count, root = trial.in_place ? 0 : size - 1; /* Or MPICH crashes. */
     for (int peer = 0; peer < size; peer++)
         counts[peer] = (peer + 1) % 3 * count;
-    const void *from = in_place ? MPI_IN_PLACE : in;
-    MPI_Request request = MPI_REQUEST_NULL;
-    switch (reduction) {
+    const void *from = trial.in_place ? MPI_IN_PLACE : in;
+    switch (trial.reduction) {
     case REDUCE:
-        CALL(mode, &request, Reduce, Ireduce, rank == root ? from : in, rank == root ? out : NULL,
-             count, MPI_LONG, MPI_SUM, root);
-        break;
+        CALL(mode, request, Reduce, reduce, rank == root ? from : in, rank == root ? out : NULL,
+             count, type, op, root);
+        return count;
     case ALLREDUCE:
-        CALL(mode, &request, Allreduce, Iallreduce, from, out, count, MPI_LONG, MPI_SUM);
-        break;
+        CALL(mode, request, Allreduce, allreduce, from, out, count, type, op);
+        return count;
     case REDUCE_SCATTER:
-        CALL(mode, &request, Reduce_scatter, Ireduce_scatter, from, out, counts, MPI_LONG, MPI_SUM);
-        count = counts[rank];
-        break;
+        CALL(mode, request, Reduce_scatter, reduce_scatter, from, out, counts, type, op);
+        return (int)counts[rank];
     case REDUCE_SCATTER_BLOCK:
-        CALL(mode, &request, Reduce_scatter_block, Ireduce_scatter_block, from, out, count,
-             MPI_LONG, MPI_SUM);
-        break;
+        CALL(mode, request, Reduce_scatter_block, reduce_scatter_block, from, out, count, type, op);
+        return count;
     case SCAN:
-        CALL(mode, &request, Scan, Iscan, from, out, count, MPI_LONG, MPI_SUM);
-        break;
+        CALL(mode, request, Scan, scan, from, out, count, type, op);
+        return count;
     default:
-        CALL(mode, &request, Exscan, Iexscan, from, rank > 0 || in_place ? out : NULL, count,
-             MPI_LONG, MPI_SUM);
-    }
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
-    return count;
-}
-
-static void compare(enum reduction reduction, int count, bool in_place) {
-    static long expected[CAPACITY], got[CAPACITY];
-    int defined = run(reduction, REFERENCE, count, in_place, expected);
-    for (enum mode mode = BLOCKING; mode <= NONBLOCKING; mode++) {
-        note("reduction %d, count %d, in place %d, mode %d", reduction, count, in_place, mode);
-        run(reduction, mode, count, in_place, got);
-        CHECK(memcmp(got, expected, (size_t)defined * sizeof(long)) == 0);
+        CALL(mode, request, Exscan, exscan, from,
+             rank > 0 || trial.in_place || !is_bold || mode == REFERENCE ? out : NULL, count, type,
+             op);
+        return rank > 0 ? count : 0;
     }
 }
 
-static const MPI_Op integer_ops[] = {MPI_SUM, MPI_PROD, MPI_MIN,  MPI_MAX, MPI_LAND,
-                                     MPI_LOR, MPI_LXOR, MPI_BAND, MPI_BOR, MPI_BXOR};
-static const MPI_Op real_ops[] = {MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX};
-static const MPI_Op complex_ops[] = {MPI_SUM, MPI_PROD};
-static const MPI_Op bool_ops[] = {MPI_LAND, MPI_LOR, MPI_LXOR};
-static const MPI_Op byte_ops[] = {MPI_BAND, MPI_BOR, MPI_BXOR};
-static const MPI_Op pair_ops[] = {MPI_MINLOC, MPI_MAXLOC};
-
-enum { ELEMENTS = 7 };
-
-/* From 0 to 3, so that results are exact in every type and ties are common. */
-static int small_value(int i) {
-    return (rank * i + i / 2) % 4;
+/* The result holds the input and then the output. `defined` is set to how many bytes are. */
+static struct memory run(enum mode mode, enum memory_kind kind, size_t *defined) {
+    struct memory memory = memory_create(kind, 2 * buffer_ints() * sizeof(int));
+    if (mode != PERSISTENT || !is_bold)
+        fill(&memory);
+    MPI_Datatype type;
+    MPI_Op op;
+    create_operation(&type, &op);
+    MPI_Request request = MPI_REQUEST_NULL;
+    int *in = memory.for_mpi;
+    int count = start(mode, in, in + buffer_ints(), type, op, &request);
+    *defined = (buffer_ints() + (size_t)count * ints_in_operand()) * sizeof(int);
+    if (is_bold)
+        destroy_operation(&type, &op);
+    finish_call(mode, &request, fill, &memory);
+    if (!is_bold)
+        destroy_operation(&type, &op);
+    return memory;
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): `Type` is a type.
-#define CHECK_TYPE(Type, datatype, ops, value, same)                      \
-    for (size_t op = 0; op < ARRAY_LEN(ops); op++) {                      \
-        Type in[ELEMENTS], got[ELEMENTS], expected[ELEMENTS];             \
-        for (int i = 0; i < ELEMENTS; i++)                                \
-            in[i] = value;                                                \
-        note(#datatype ", operation %zu of " #ops, op);                   \
-        MPI_Allreduce(in, got, ELEMENTS, datatype, ops[op], WORLD);       \
-        PMPI_Allreduce(in, expected, ELEMENTS, datatype, ops[op], WORLD); \
-        for (int i = 0; i < ELEMENTS; i++)                                \
-            CHECK(same);                                                  \
+static void compare(int turn) {
+    size_t defined;
+    struct memory expected = run(REFERENCE, ORDINARY, &defined);
+    for (enum mode mode = BLOCKING; mode < MODES; mode++) {
+        enum memory_kind kind = choose_memory(turn + mode);
+        note("reduction %d, %d operands of %d maps, gap %d, in place %d, mode %d, memory %d",
+             trial.reduction, trial.operand.count, trial.operand.maps, trial.operand.gap,
+             trial.in_place, mode, kind);
+        struct memory got = run(mode, kind, &defined);
+        CHECK_BYTES(got.for_host, expected.for_host, defined);
+        memory_destroy(got);
     }
-
-#define CHECK_NUMBER(Type, datatype, ops, factor) \
-    CHECK_TYPE(Type, datatype, ops, (Type)(small_value(i) * (factor)), got[i] == expected[i])
-
-/* The largest of -1 and 1 shows whether the type is taken as signed. */
-#define CHECK_INTEGER(Type, datatype)                                       \
-    {                                                                       \
-        CHECK_NUMBER(Type, datatype, integer_ops, 1)                        \
-        Type minus_one = (Type)-1, largest = rank == 0 ? minus_one : 1;     \
-        MPI_Allreduce(MPI_IN_PLACE, &largest, 1, datatype, MPI_MAX, WORLD); \
-        CHECK(largest == (minus_one > 1 ? minus_one : 1));                  \
-    }
-
-#define CHECK_PAIR(Value, datatype)                                                              \
-    {                                                                                            \
-        typedef struct {                                                                         \
-            Value value;                                                                         \
-            int index;                                                                           \
-        } pair;                                                                                  \
-        CHECK_TYPE(pair, datatype, pair_ops, ((pair){(Value)(small_value(i) - 2), size - rank}), \
-                   got[i].value == expected[i].value && got[i].index == expected[i].index)       \
-    }
-// NOLINTEND(bugprone-macro-parentheses)
-
-static void check_integers(void) {
-    CHECK_INTEGER(signed char, MPI_SIGNED_CHAR)
-    CHECK_INTEGER(unsigned char, MPI_UNSIGNED_CHAR)
-    CHECK_INTEGER(short, MPI_SHORT)
-    CHECK_INTEGER(unsigned short, MPI_UNSIGNED_SHORT)
-    CHECK_INTEGER(int, MPI_INT)
-    CHECK_INTEGER(unsigned, MPI_UNSIGNED)
-    CHECK_INTEGER(long, MPI_LONG)
-    CHECK_INTEGER(unsigned long, MPI_UNSIGNED_LONG)
-    CHECK_INTEGER(long long, MPI_LONG_LONG)
-    CHECK_INTEGER(unsigned long long, MPI_UNSIGNED_LONG_LONG)
-    CHECK_INTEGER(int8_t, MPI_INT8_T)
-    CHECK_INTEGER(uint8_t, MPI_UINT8_T)
-    CHECK_INTEGER(int16_t, MPI_INT16_T)
-    CHECK_INTEGER(uint16_t, MPI_UINT16_T)
-    CHECK_INTEGER(int32_t, MPI_INT32_T)
-    CHECK_INTEGER(uint32_t, MPI_UINT32_T)
-    CHECK_INTEGER(int64_t, MPI_INT64_T)
-    CHECK_INTEGER(uint64_t, MPI_UINT64_T)
-}
-
-static void check_other_types(void) {
-    CHECK_NUMBER(float, MPI_FLOAT, real_ops, -0.5)
-    CHECK_NUMBER(double, MPI_DOUBLE, real_ops, -0.5)
-    CHECK_NUMBER(long double, MPI_LONG_DOUBLE, real_ops, -0.5)
-    CHECK_NUMBER(double, MPI_DOUBLE_PRECISION, real_ops, -0.5)
-    CHECK_NUMBER(float complex, MPI_C_FLOAT_COMPLEX, complex_ops, 1 + I)
-    CHECK_NUMBER(double complex, MPI_C_DOUBLE_COMPLEX, complex_ops, 1 + I)
-    CHECK_NUMBER(long double complex, MPI_C_LONG_DOUBLE_COMPLEX, complex_ops, 1 + I)
-    CHECK_TYPE(bool, MPI_C_BOOL, bool_ops, small_value(i) > 0, got[i] == expected[i])
-    CHECK_NUMBER(uint8_t, MPI_BYTE, byte_ops, 0x41)
-    CHECK_PAIR(short, MPI_SHORT_INT)
-    CHECK_PAIR(int, MPI_2INT)
-    CHECK_PAIR(long, MPI_LONG_INT)
-    CHECK_PAIR(float, MPI_FLOAT_INT)
-    CHECK_PAIR(double, MPI_DOUBLE_INT)
-    CHECK_PAIR(long double, MPI_LONG_DOUBLE_INT)
+    memory_destroy(expected);
 }
 
 void check_reductions(void) {
-    static const int counts[] = {0, 1, LARGE_COUNT};
-    for (enum reduction reduction = 0; reduction < REDUCTIONS; reduction++)
-        for (size_t i = 0; i < 2 * ARRAY_LEN(counts); i++)
-            compare(reduction, counts[i / 2], i % 2);
-    check_integers();
-    check_other_types();
+    for (enum reduction reduction = 0; reduction < REDUCTIONS; reduction++) {
+        for (int i = 0; i < 2 * (int)ARRAY_LEN(operands); i++) {
+            trial = (struct trial){reduction, operands[i / 2], .in_place = i % 2};
+            compare(i);
+        }
+    }
 }

@@ -38,7 +38,7 @@ static int advance(enum form form, int count, MPI_Request *requests, MPI_Status 
         return MPI_Testsome(count, requests, &index, indices, statuses);
     default:
         MPI_Request_get_status(*first, &flag, statuses);
-        return flag ? PMPI_Wait(first, statuses) : MPI_SUCCESS;
+        return flag ? MPI_Wait(first, statuses) : MPI_SUCCESS;
     }
 }
 
@@ -106,7 +106,58 @@ static void check_messages_move_during(enum mode mode) {
     CHECK(rank > 1 || message[sizeof message - 1] == (char)mode);
 }
 
+/* The standard lets ranks start them in any order. */
+static void check_persistent_requests(void) {
+    note("persistent requests");
+    int in[2], out[2], received, left = (rank + size - 1) % size;
+    MPI_Request requests[4];
+    MPI_Status statuses[4];
+    for (int i = 0; i < 2; i++)
+        INIT(Allreduce)(&in[i], &out[i], 1, MPI_INT, MPI_SUM, WORLD, MPI_INFO_NULL, &requests[i]);
+    MPI_Recv_init(&received, 1, MPI_INT, left, 0, WORLD, &requests[2]);
+    MPI_Send_init(in, 1, MPI_INT, (rank + 1) % size, 0, WORLD, &requests[3]);
+    for (int step = 1; step <= 4; step++) {
+        int index = MPI_UNDEFINED;
+        if (is_bold) /* MPICH 4.0 waits for ever. */
+            MPI_Waitany(4, requests, &index, statuses);
+        CHECK(index == MPI_UNDEFINED);
+        in[0] = step;
+        in[1] = 10 * step;
+        bool swaps = is_bold && (rank + step) % 2;
+        MPI_Startall(4,
+                     (MPI_Request[]){requests[swaps], requests[2], requests[3], requests[!swaps]});
+        expect_sum(WORLD);
+        MPI_Waitall(4, requests, statuses);
+        CHECK(out[0] == step * size && out[1] == 10 * step * size && received == step);
+        CHECK(statuses[2].MPI_SOURCE == left);
+    }
+    for (int i = 0; i < 4; i++)
+        CHECK(MPI_Request_free(&requests[i]) == MPI_SUCCESS && requests[i] == MPI_REQUEST_NULL);
+}
+
+#if MPI_VERSION * 10 + MPI_SUBVERSION >= 41
+static void check_looking_at_arrays(void) {
+    note("looking at arrays");
+    MPI_Request requests[2] = {MPI_REQUEST_NULL};
+    MPI_Status statuses[2];
+    int flag = false, index, done = 0;
+    MPI_Ibarrier(WORLD, &requests[1]);
+    while (done == 0)
+        MPI_Request_get_status_some(2, requests, &done, &index, statuses);
+    CHECK(done == 1 && index == 1);
+    MPI_Request_get_status_any(2, requests, &index, &flag, statuses);
+    CHECK(flag && index == 1);
+    MPI_Request_get_status_all(2, requests, &flag, statuses);
+    CHECK(flag && requests[1] != MPI_REQUEST_NULL);
+    MPI_Waitall(2, requests, statuses);
+}
+#endif
+
 void check_requests(void) {
+#if MPI_VERSION * 10 + MPI_SUBVERSION >= 41
+    check_looking_at_arrays();
+#endif
+    check_persistent_requests();
     for (enum form form = 0; form < FORMS; form++) {
         check_form(form, false);
         check_form(form, true);
@@ -135,42 +186,53 @@ static void expect_error(int code, int expected_class, const char *expected_word
     errors_handled = 0;
 }
 
-static void count_errors(void) {
+/* The world's handler stays fatal. */
+static MPI_Comm create_counting_errors(void) {
+    MPI_Comm comm;
+    MPI_Comm_dup(WORLD, &comm);
     MPI_Errhandler handler;
     MPI_Comm_create_errhandler(count_error, &handler);
-    MPI_Comm_set_errhandler(WORLD, handler);
+    MPI_Comm_set_errhandler(comm, handler);
+    MPI_Errhandler_free(&handler);
+    expect_sum(comm);
+    return comm;
 }
 
 void check_errors(void) {
-    count_errors();
+    MPI_Comm comm = create_counting_errors();
     int in[2] = {0}, out[2 * MAX_SIZE];
-    expect_error(MPI_Bcast(in, 1, MPI_INT, size, WORLD), MPI_ERR_ROOT, "colld: the root");
-    expect_error(MPI_Bcast(in, -1, MPI_INT, 0, WORLD), MPI_ERR_COUNT, "-1 is negative");
-    expect_error(MPI_Bcast(in, 1, MPI_DATATYPE_NULL, 0, WORLD), MPI_ERR_TYPE, "MPI_DATATYPE_NULL");
-    expect_error(MPI_Scan(in, MPI_IN_PLACE, 1, MPI_INT, MPI_SUM, WORLD), MPI_ERR_BUFFER,
-                 "IN_PLACE");
-    expect_error(MPI_Allgather(in, 1, MPI_INT, out, 2, MPI_INT, WORLD), MPI_ERR_TRUNCATE,
+    expect_error(MPI_Bcast(in, 1, MPI_INT, size, comm), MPI_ERR_ROOT, "colld: the root");
+    expect_error(MPI_Bcast(in, -1, MPI_INT, 0, comm), MPI_ERR_COUNT, "-1 is negative");
+    expect_error(MPI_Bcast(in, 1, MPI_DATATYPE_NULL, 0, comm), MPI_ERR_TYPE, "MPI_DATATYPE_NULL");
+    expect_error(MPI_Scan(in, MPI_IN_PLACE, 1, MPI_INT, MPI_SUM, comm), MPI_ERR_BUFFER, "IN_PLACE");
+    expect_error(MPI_Allgather(in, 1, MPI_INT, out, 2, MPI_INT, comm), MPI_ERR_TRUNCATE,
                  "4 bytes but receives 8");
-    expect_error(MPI_Allreduce(in, NULL, 1, MPI_INT, MPI_SUM, WORLD), MPI_ERR_ARG, "NULL");
+    expect_error(MPI_Allreduce(in, NULL, 1, MPI_INT, MPI_SUM, comm), MPI_ERR_ARG, "NULL");
 
-    CHECK(MPI_Barrier(WORLD) == MPI_SUCCESS); /* None of those harmed the group. */
+    CHECK(MPI_Barrier(comm) == MPI_SUCCESS); /* None of those harmed the group. */
+
+    for (int i = 0; i < 10000; i++) /* More than MPICH has codes. */
+        expect_error(MPI_Bcast(in, 1, MPI_INT, -1, comm), MPI_ERR_ROOT, "the root -1");
+    MPI_Comm_free(&comm);
 }
 
 /* Rank 0 spoils the group only when the others have a request running for each form. */
 void check_mismatch(void) {
     static const char culprit[] = "allreduce(2 int32, sum)";
-    count_errors();
+    MPI_Comm comm = create_counting_errors();
     int values[FORMS] = {0};
     if (rank == 0) {
         PMPI_Barrier(WORLD);
-        expect_error(MPI_Allreduce(MPI_IN_PLACE, values, 2, MPI_INT, MPI_SUM, WORLD),
+        expect_error(MPI_Allreduce(MPI_IN_PLACE, values, 2, MPI_INT, MPI_SUM, comm),
                      MPI_ERR_NOT_SAME, culprit);
+        MPI_Comm_free(&comm);
         return;
     }
     MPI_Request requests[FORMS];
     for (enum form form = 0; form < FORMS; form++)
-        MPI_Iallreduce(MPI_IN_PLACE, &values[form], 1, MPI_INT, MPI_SUM, WORLD, &requests[form]);
+        MPI_Iallreduce(MPI_IN_PLACE, &values[form], 1, MPI_INT, MPI_SUM, comm, &requests[form]);
     PMPI_Barrier(WORLD);
     for (enum form form = 0; form < FORMS; form++)
         expect_error(complete(form, 1, &requests[form]), MPI_ERR_NOT_SAME, culprit);
+    MPI_Comm_free(&comm);
 }

@@ -1,0 +1,24 @@
+#include "client/mpi/base.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+void die(const char *format, ...) {
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "colld: %s\n", text);
+    fflush(NULL);
+    _exit(EXIT_FAILURE); /* The program's exit handlers might call MPI. */
+}
+
+void *record_create(size_t bytes) {
+    void *record = calloc(1, bytes);
+    if (!record)
+        die("out of memory");
+    return record;
+}

@@ -1,0 +1,160 @@
+#include "client/mpi/gpu.h"
+
+#include "client/mpi/errors.h"
+#include "client/mpi/loaded.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <unistd.h>
+
+/* All functions of both runtimes return 0 for success. They are declared here, so that the layer
+ * builds without either. */
+struct gpu {
+    const char *name;
+    const char *telltale;
+    bool (*bind)(void *library);
+    bool (*holds)(const void *address);
+    int (*copy)(void *to, const void *from, size_t bytes, const void *device_side);
+    _Atomic bool is_bound;
+};
+
+#define BIND(function, library, name) ((function) = dlsym(library, name))
+
+/* CUDA's driver API, which its runtime API also uses. */
+
+enum { CUDA_CONTEXT = 1, CUDA_MEMORY_TYPE = 2 }; /* CUpointer_attribute */
+enum { CUDA_DEVICE_MEMORY = 2 };                 /* CUmemorytype */
+
+static struct {
+    int (*attribute)(void *value, int attribute, uintptr_t address);
+    int (*push_context)(void *context);
+    int (*pop_context)(void **context);
+    int (*copy)(uintptr_t to, uintptr_t from, size_t bytes);
+    int (*synchronize)(void *stream);
+} cuda;
+
+static bool cuda_bind(void *library) {
+    return BIND(cuda.attribute, library, "cuPointerGetAttribute") &&
+           BIND(cuda.push_context, library, "cuCtxPushCurrent_v2") &&
+           BIND(cuda.pop_context, library, "cuCtxPopCurrent_v2") &&
+           BIND(cuda.copy, library, "cuMemcpy") &&
+           BIND(cuda.synchronize, library, "cuStreamSynchronize");
+}
+
+static bool cuda_holds(const void *address) {
+    unsigned type = 0;
+    return cuda.attribute(&type, CUDA_MEMORY_TYPE, (uintptr_t)address) == 0 &&
+           type == CUDA_DEVICE_MEMORY;
+}
+
+/* The calling thread may have no context, or another device's. Pooled memory belongs to none. A
+ * copy from ordinary memory may return before it is done. */
+static int cuda_copy(void *to, const void *from, size_t bytes, const void *device_side) {
+    void *context = NULL;
+    bool pushed = cuda.attribute(&context, CUDA_CONTEXT, (uintptr_t)device_side) == 0 && context &&
+                  cuda.push_context(context) == 0;
+    int error = cuda.copy((uintptr_t)to, (uintptr_t)from, bytes);
+    if (!error && to == device_side)
+        error = cuda.synchronize(NULL);
+    if (pushed)
+        cuda.pop_context(&context);
+    return error;
+}
+
+/* HIP */
+
+enum { HIP_COPY_ANY_WAY = 4, HIP_6 = 60000000 };
+
+struct hip_attributes {
+    int memory_type;
+    void *others[15]; /* More than any version has. */
+};
+
+static struct {
+    int (*attributes)(struct hip_attributes *attributes, const void *address);
+    int (*take_last_error)(void);
+    int (*copy)(void *to, const void *from, size_t bytes, int direction);
+    int (*synchronize)(void *stream);
+    int device_memory; /* Version 6 renumbered hipMemoryType. */
+} hip;
+
+static bool hip_bind(void *library) {
+    int (*get_version)(int *version), version = 0;
+    if (!BIND(get_version, library, "hipRuntimeGetVersion") || get_version(&version) != 0)
+        return false;
+    hip.device_memory = version >= HIP_6 ? 2 : 1;
+    return BIND(hip.attributes, library, "hipPointerGetAttributes") &&
+           BIND(hip.take_last_error, library, "hipGetLastError") &&
+           BIND(hip.copy, library, "hipMemcpy") &&
+           BIND(hip.synchronize, library, "hipStreamSynchronize");
+}
+
+static bool hip_holds(const void *address) {
+    struct hip_attributes attributes;
+    if (hip.attributes(&attributes, address) == 0)
+        return attributes.memory_type == hip.device_memory;
+    hip.take_last_error(); /* Or the program would find it after its next kernel. */
+    return false;
+}
+
+static int hip_copy(void *to, const void *from, size_t bytes, const void *device_side) {
+    int error = hip.copy(to, from, bytes, HIP_COPY_ANY_WAY);
+    return !error && to == device_side ? hip.synchronize(NULL) : error;
+}
+
+static struct gpu gpus[] = {
+    {"CUDA", "cuPointerGetAttribute", cuda_bind, cuda_holds, cuda_copy, false},
+    {"HIP", "hipPointerGetAttributes", hip_bind, hip_holds, hip_copy, false},
+};
+
+bool gpu_is_possible;
+
+/* A program often loads its runtime after MPI_Init. */
+static void bind_new_runtimes(void) {
+    static _Atomic unsigned long long searched;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    unsigned long long loaded = loaded_count();
+    if (loaded == searched)
+        return;
+    pthread_mutex_lock(&lock);
+    for (struct gpu *gpu = gpus; gpu < gpus + ARRAY_LEN(gpus); gpu++) {
+        void *library = gpu->is_bound ? NULL : loaded_find(gpu->telltale);
+        if (library)
+            gpu->is_bound = gpu->bind(library);
+    }
+    searched = loaded;
+    pthread_mutex_unlock(&lock);
+}
+
+void gpu_init(void) {
+    static const char *const drivers[] = {"/dev/nvidiactl", "/dev/nvmap", "/dev/kfd", "/dev/dxg"};
+    for (size_t i = 0; i < ARRAY_LEN(drivers); i++)
+        gpu_is_possible |= access(drivers[i], F_OK) == 0;
+    bind_new_runtimes();
+    for (size_t i = 0; i < ARRAY_LEN(gpus); i++)
+        gpu_is_possible |= gpus[i].is_bound;
+}
+
+const struct gpu *gpu_holding(const void *address) {
+    if (!gpu_is_possible)
+        return NULL;
+    bind_new_runtimes();
+    for (const struct gpu *gpu = gpus; gpu < gpus + ARRAY_LEN(gpus); gpu++)
+        if (gpu->is_bound && gpu->holds(address))
+            return gpu;
+    return NULL;
+}
+
+static int conclude(const struct gpu *gpu, int error, size_t bytes, const void *device) {
+    return error == 0 ? MPI_SUCCESS
+                      : error_code(MPI_ERR_BUFFER, "%s cannot copy the %zu bytes at %p (error %d)",
+                                   gpu->name, bytes, device, error);
+}
+
+int gpu_read(const struct gpu *gpu, void *host, const void *device, size_t bytes) {
+    return conclude(gpu, gpu->copy(host, device, bytes, device), bytes, device);
+}
+
+int gpu_write(const struct gpu *gpu, void *device, const void *host, size_t bytes) {
+    return conclude(gpu, gpu->copy(device, host, bytes, device), bytes, device);
+}

@@ -1,0 +1,124 @@
+/* Stands in for CUDA's driver or, with -DHIP, for HIP. Its memory faults if the host touches it, a
+ * copy to it lands only when the stream is synchronised, and CUDA's copies need the right context.
+ */
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { CAPACITY = 64 << 20, INVALID_VALUE = 1, INVALID_CONTEXT = 201, DEVICE_MEMORY = 2 };
+
+static char *device, *contents;
+
+static struct {
+    void *to;
+    void *copy;
+    size_t bytes;
+} queued;
+
+__attribute__((constructor)) static void power_on(void) {
+    device = mmap(NULL, CAPACITY, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    contents = malloc(CAPACITY);
+}
+
+static bool is_on_device(const void *address) {
+    return (uintptr_t)address - (uintptr_t)device < CAPACITY;
+}
+
+static void *reach(const void *address) {
+    return is_on_device(address) ? contents + ((const char *)address - device) : (void *)address;
+}
+
+static int synchronize(void) {
+    if (queued.copy)
+        memcpy(queued.to, queued.copy, queued.bytes);
+    free(queued.copy);
+    queued.copy = NULL;
+    return 0;
+}
+
+static int copy(void *to, const void *from, size_t bytes) {
+    synchronize();
+    if (is_on_device(to)) {
+        queued.to = reach(to);
+        queued.copy = malloc(bytes);
+        queued.bytes = bytes;
+    }
+    memcpy(is_on_device(to) ? queued.copy : to, reach(from), bytes);
+    return 0;
+}
+
+/* One buffer at a time. */
+void *mock_allocate(size_t bytes, void **for_host) {
+    *for_host = contents;
+    return bytes <= CAPACITY ? device : NULL;
+}
+
+#ifdef HIP
+
+static int last_error;
+
+int hipRuntimeGetVersion(int *version) {
+    *version = 50200000;
+    return 0;
+}
+
+/* As version 5 does it: the memory type comes first, and 1 is the device's. */
+int hipPointerGetAttributes(int *memory_type, const void *address) {
+    if (last_error)
+        abort(); /* The program would have seen it. */
+    *memory_type = 1;
+    return last_error = is_on_device(address) ? 0 : INVALID_VALUE;
+}
+
+int hipGetLastError(void) {
+    int error = last_error;
+    last_error = 0;
+    return error;
+}
+
+int hipMemcpy(void *to, const void *from, size_t bytes, int direction) {
+    return direction == 4 ? copy(to, from, bytes) : INVALID_VALUE;
+}
+
+int hipStreamSynchronize(void *stream) {
+    return stream ? INVALID_VALUE : synchronize();
+}
+
+#else
+
+static _Thread_local void *current_context;
+
+int cuPointerGetAttribute(void *value, int attribute, unsigned long long address) {
+    if (!is_on_device((void *)address) || attribute < 1 || attribute > 2)
+        return INVALID_VALUE;
+    if (attribute == 1)
+        *(void **)value = &device;
+    else
+        *(unsigned *)value = DEVICE_MEMORY;
+    return 0;
+}
+
+int cuCtxPushCurrent_v2(void *context) {
+    if (current_context)
+        abort(); /* The last was never popped. */
+    current_context = context;
+    return 0;
+}
+
+int cuCtxPopCurrent_v2(void **context) {
+    *context = current_context;
+    current_context = NULL;
+    return 0;
+}
+
+int cuMemcpy(unsigned long long to, unsigned long long from, size_t bytes) {
+    return current_context == &device ? copy((void *)to, (void *)from, bytes) : INVALID_CONTEXT;
+}
+
+int cuStreamSynchronize(void *stream) {
+    return current_context == &device && !stream ? synchronize() : INVALID_CONTEXT;
+}
+
+#endif
