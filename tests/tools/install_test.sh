@@ -66,7 +66,10 @@ test_the_manual_is_found_and_no_template_is_left_blank() {
 test_the_libraries_export_only_their_own_names() {
     expect_equal "$(foreign_symbols colld_ -D "$prefix/lib/libcolld-client.so")" ""
     expect_equal "$(foreign_symbols colld_ "$prefix/lib/libcolld-client.a")" ""
-    expect_equal "$(foreign_symbols MPI_ -D "$prefix/lib/libcolld-mpi-openmpi.so")" ""
+    local mpi
+    for mpi in openmpi mpich; do
+        expect_equal "$(foreign_symbols 'P\?MPIX\?_' -D "$prefix/lib/libcolld-mpi-$mpi.so")" ""
+    done
 }
 
 test_the_mpi_layer_finds_the_client_and_imposes_no_mpi() {
