@@ -13,7 +13,7 @@ fi
 # shellcheck disable=SC2034 # For the scripts that source this file.
 development_packages=("${build_packages[@]}" libcmocka-dev libseccomp-dev libopenmpi-dev openmpi-bin
     gcc-aarch64-linux-gnu libc6-dev-arm64-cross iproute2 nftables jq procps clang-format clang-tidy
-    mpich shellcheck clang libclang-rt-dev llvm spin curl cmake man-db)
+    libmpich-dev mpich gfortran shellcheck clang libclang-rt-dev llvm spin curl cmake man-db)
 
 say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
 
@@ -73,8 +73,8 @@ run_bazel() (
     cd "$root" && exec bazel "$@" </dev/null
 )
 
-# Bazel does not notice by itself that Open MPI has been installed or removed.
-find_mpi_again() { quietly run_bazel sync --only=openmpi; }
+# Bazel does not notice by itself that an MPI has been installed or removed.
+find_mpi_again() { quietly run_bazel sync --only=openmpi --only=mpich; }
 
 # Builds the targets, and sets $built to the folder that holds them.
 build() {
