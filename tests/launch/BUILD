@@ -33,7 +33,6 @@ sh_test(
     args = args,
     data = [
         "slurm.sh",
-        "//tools:colld-private",
         "//tools:common.sh",
     ],
     tags = ["no-sandbox"] + tags,

@@ -10,7 +10,6 @@
 source tests/launch/hosts.sh
 # shellcheck source=tests/launch/slurm.sh
 source tests/launch/slurm.sh
-install -t "$programs" tools/colld-private
 make_hosts 4
 start_slurm
 set +e

@@ -97,6 +97,7 @@ test_input_and_output_arrive_whole() {
     head -c 1000000 /dev/urandom >data
     expect_status 0 run --hosts node2,node1 -- cat <data
     cmp data out
+    expect_status 0 run --hosts node1 -- cat <&-
     expect_equal "$(yes | run --hosts node1 -- yes | head -n 1)" y
     nothing_is_left
 }
@@ -139,6 +140,28 @@ test_a_lost_agent_fails_the_job() {
     expect_status 1 wait "$job"
     eventually nothing_is_left
 }
+
+test_with_keep_going_the_job_outlives_a_host() {
+    start_job 'trap "exit 0" USR1' --keep-going
+    kill -KILL "$(pgrep --ns "$(cat /run/hosts/node2)" --nslist uts -x colldctl)"
+    eventually grep -q 'rank 1 on node2 .*the others go on' err
+    kill -USR1 "$job"
+    wait "$job"
+}
+
+# It takes over a minute, and needs a real connection to cut.
+if [ "${1:-}" = sshd ]; then
+    test_a_cut_link_ends_both_sides() {
+        start_job :
+        on node2 ip link set eth0 down
+        local status=0
+        wait "$job" || status=$?
+        eventually nothing_is_left
+        on node2 ip link set eth0 up
+        expect_equal "$status" 1
+        expect_match err 'lost node2: the remote shell exited with status 255'
+    }
+fi
 
 test_no_rank_starts_unless_every_host_can() {
     expect_status 1 run --hosts node1,absent -- touch started

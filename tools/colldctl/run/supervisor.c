@@ -78,7 +78,17 @@ static bool kill_children(void) {
     return found;
 }
 
+/* Otherwise a descriptor of ours could be taken for the job's input or output. */
+static void fill_closed_streams(void) {
+    int fd;
+    do
+        fd = open("/dev/null", O_RDWR);
+    while (fd >= 0 && fd <= STDERR_FILENO);
+    close(fd);
+}
+
 int supervise(int (*work)(const void *context), const void *context) {
+    fill_closed_streams();
     block_signals();
     signal_fd = signalfd(-1, &awaited, SFD_CLOEXEC);
     pid_t supervisor = signal_fd < 0 ? -1 : fork_tied(SIGNAL_ABANDONED);
