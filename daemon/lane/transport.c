@@ -1,6 +1,7 @@
 #include "daemon/lane/transport.h"
 
 #include "daemon/base/log.h"
+#include "daemon/lane/ucx_repair.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -65,6 +66,7 @@ void transport_configure(const struct transport_settings *settings) {
     if (settings->ports)
         setenv("UCX_TCP_PORT_RANGE", settings->ports, true);
     ucs_log_push_handler(on_log);
+    ucx_repair_prepare();
 }
 
 static ucs_status_t on_message(void *argument, const void *header, size_t header_bytes, void *data,

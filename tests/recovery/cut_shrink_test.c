@@ -16,8 +16,6 @@ static atomic_bool *healed;
 /* Rank 0 wins the tie. Rank 1 stays in the job even so, as a rank that is slow to end would. */
 static void shrink_until_healed(struct rank *rank) {
     colld_group *group = rank->world;
-    /* UCX 1.13 can abort if the cut falls while it is connecting: see docs/daemon.md. */
-    assert_ok(colld_barrier(group, NULL));
     rank_meet(rank);
     for (uint8_t last = false; !last;) {
         colld_group *old = group;
