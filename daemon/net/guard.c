@@ -7,7 +7,6 @@
 #include "daemon/base/alloc.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <pthread.h>
@@ -20,13 +19,7 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
-enum { PROOF_TIMEOUT_MS = 10000, ACCEPTS_PER_CALL = 64, MAX_BUSY_PORTS = 4096, MAX_GUESTS = 64 };
-
-/* UCX may have closed it since, and the number may be another socket's by now. */
-struct connection {
-    int fd;
-    uint64_t cookie;
-};
+enum { PROOF_TIMEOUT_MS = 10000, ACCEPTS_PER_CALL = 64, MAX_BUSY_PORTS = 4096 };
 
 struct admitted {
     uint64_t id;
@@ -45,61 +38,6 @@ static struct {
     int spare_fd;
     _Atomic uint64_t refusals;
 } guard = {.lock = PTHREAD_MUTEX_INITIALIZER};
-
-/* The exempt listener. Only the main thread goes beyond `cookie`. */
-static struct {
-    _Atomic uint64_t cookie;
-    int spare_fd;
-    bool has_had_turn;
-    uint64_t arrivals;
-    struct connection guests[MAX_GUESTS];
-} lobby;
-
-static struct endpoint endpoint_of(const struct sockaddr_in *address) {
-    return (struct endpoint){address->sin_addr.s_addr, ntohs(address->sin_port)};
-}
-
-struct endpoint endpoint_of_socket(int fd) {
-    struct sockaddr_in address = {0};
-    socklen_t length = sizeof address;
-    getsockname(fd, (struct sockaddr *)&address, &length);
-    return endpoint_of(&address);
-}
-
-int unguarded_accept(int listener, struct endpoint *from) {
-    struct sockaddr_in address = {0};
-    socklen_t length = sizeof address;
-    int fd = (int)syscall(SYS_accept4, listener, &address, &length, SOCK_CLOEXEC | SOCK_NONBLOCK);
-    *from = endpoint_of(&address);
-    return fd;
-}
-
-int unguarded_connect(int fd, struct endpoint to) {
-    struct sockaddr_in address = endpoint_socket_address(to);
-    return (int)syscall(SYS_connect, fd, &address, sizeof address);
-}
-
-int unguarded_listen(int fd) {
-    return (int)syscall(SYS_listen, fd, SOMAXCONN);
-}
-
-int spare_descriptor(void) {
-    return open("/dev/null", O_RDONLY | O_CLOEXEC);
-}
-
-void turn_away(int listener, int *spare_fd, void (*apologize)(int fd)) {
-    struct endpoint from;
-    close(*spare_fd);
-    int fd = unguarded_accept(listener, &from);
-    if (fd >= 0) {
-        log_warning("out of file descriptors; raise the daemon's limit");
-        if (apologize)
-            apologize(fd);
-        else
-            close(fd);
-    }
-    *spare_fd = spare_descriptor();
-}
 
 static int socket_option(int fd, int name) {
     int value = -1;
@@ -164,33 +102,13 @@ void guard_admit(uint64_t id, const struct data_ports *ports) {
     pthread_mutex_unlock(&guard.lock);
 }
 
-static uint64_t cookie_of(int fd) {
-    uint64_t cookie = 0;
-    socklen_t length = sizeof cookie;
-    getsockopt(fd, SOL_SOCKET, SO_COOKIE, &cookie, &length);
-    return cookie;
-}
-
-/* The copy cannot turn into another socket between the check and the use. */
-static void cut(struct connection connection) {
-    int fd = fcntl(connection.fd, F_DUPFD_CLOEXEC, 0);
-    if (fd < 0)
-        return;
-    if (cookie_of(fd) == connection.cookie) {
-        setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1},
-                   sizeof(struct linger));
-        shutdown(fd, SHUT_RDWR);
-    }
-    close(fd);
-}
-
 void guard_revoke(uint64_t id) {
     pthread_mutex_lock(&guard.lock);
     for (struct admitted *peer = LIST_FIRST(&guard.peers), *next; peer; peer = next) {
         next = LIST_NEXT(peer, link);
         if (peer->id == id) {
             for (size_t i = 0; i < peer->connection_count; i++)
-                cut(peer->connections[i]);
+                connection_cut(peer->connections[i]);
             LIST_REMOVE(peer, link);
             free(peer->connections);
             free(peer);
@@ -218,33 +136,11 @@ static bool admit_connection(int fd, const struct sockaddr_in *address, bool as_
     if (peer) {
         peer->connections = must(
             reallocarray(peer->connections, peer->connection_count + 1, sizeof *peer->connections));
-        peer->connections[peer->connection_count++] = (struct connection){fd, cookie_of(fd)};
+        peer->connections[peer->connection_count++] = (struct connection){fd, socket_cookie(fd)};
         setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &guard.timeout_ms, sizeof guard.timeout_ms);
     }
     pthread_mutex_unlock(&guard.lock);
     return peer != NULL;
-}
-
-void guard_exempt(int listener) {
-    lobby.spare_fd = spare_descriptor();
-    lobby.cookie = cookie_of(listener);
-}
-
-/* libevent accepts until EAGAIN, so it gets that after each guest, or a flood would hold it. */
-static int accept_guest(int listener, struct sockaddr *address, socklen_t *length, int flags) {
-    int fd = lobby.has_had_turn ? -1 : (int)syscall(SYS_accept4, listener, address, length, flags);
-    if (fd < 0 && !lobby.has_had_turn && (errno == EMFILE || errno == ENFILE))
-        turn_away(listener, &lobby.spare_fd, NULL);
-    lobby.has_had_turn = fd >= 0;
-    if (fd < 0) {
-        errno = EAGAIN;
-        return -1;
-    }
-    struct connection *oldest = &lobby.guests[lobby.arrivals++ % MAX_GUESTS];
-    if (oldest->cookie)
-        cut(*oldest);
-    *oldest = (struct connection){fd, cookie_of(fd)};
-    return fd;
 }
 
 EXPORTED int accept4(int listener, struct sockaddr *address, socklen_t *length, int flags);
@@ -253,8 +149,8 @@ EXPORTED int accept4(int listener, struct sockaddr *address, socklen_t *length, 
 int accept4(int listener, struct sockaddr *address, socklen_t *length, int flags) {
     if (!is_tcp(listener))
         return (int)syscall(SYS_accept4, listener, address, length, flags);
-    if (lobby.cookie && cookie_of(listener) == lobby.cookie)
-        return accept_guest(listener, address, length, flags);
+    if (lobby_has_listener(listener))
+        return lobby_accept(listener, address, length, flags);
 
     for (int attempt = 0; attempt < ACCEPTS_PER_CALL; attempt++) {
         struct sockaddr_in from = {0};

@@ -1,0 +1,74 @@
+#include "daemon/net/sockets.h"
+
+#include "daemon/base/log.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+struct endpoint endpoint_of(const struct sockaddr_in *address) {
+    return (struct endpoint){address->sin_addr.s_addr, ntohs(address->sin_port)};
+}
+
+struct endpoint endpoint_of_socket(int fd) {
+    struct sockaddr_in address = {0};
+    socklen_t length = sizeof address;
+    getsockname(fd, (struct sockaddr *)&address, &length);
+    return endpoint_of(&address);
+}
+
+int unguarded_accept(int listener, struct endpoint *from) {
+    struct sockaddr_in address = {0};
+    socklen_t length = sizeof address;
+    int fd = (int)syscall(SYS_accept4, listener, &address, &length, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    *from = endpoint_of(&address);
+    return fd;
+}
+
+int unguarded_connect(int fd, struct endpoint to) {
+    struct sockaddr_in address = endpoint_socket_address(to);
+    return (int)syscall(SYS_connect, fd, &address, sizeof address);
+}
+
+int unguarded_listen(int fd) {
+    return (int)syscall(SYS_listen, fd, SOMAXCONN);
+}
+
+int spare_descriptor(void) {
+    return open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
+void turn_away(int listener, int *spare_fd, void (*apologize)(int fd)) {
+    struct endpoint from;
+    close(*spare_fd);
+    int fd = unguarded_accept(listener, &from);
+    if (fd >= 0) {
+        log_warning("out of file descriptors; raise the daemon's limit");
+        if (apologize)
+            apologize(fd);
+        else
+            close(fd);
+    }
+    *spare_fd = spare_descriptor();
+}
+
+uint64_t socket_cookie(int fd) {
+    uint64_t cookie = 0;
+    socklen_t length = sizeof cookie;
+    getsockopt(fd, SOL_SOCKET, SO_COOKIE, &cookie, &length);
+    return cookie;
+}
+
+/* The copy cannot turn into another socket between the check and the use. */
+void connection_cut(struct connection connection) {
+    int fd = fcntl(connection.fd, F_DUPFD_CLOEXEC, 0);
+    if (fd < 0)
+        return;
+    if (socket_cookie(fd) == connection.cookie) {
+        setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1},
+                   sizeof(struct linger));
+        shutdown(fd, SHUT_RDWR);
+    }
+    close(fd);
+}

@@ -1,0 +1,37 @@
+/* What the guard and the control channel both do with sockets. */
+#pragma once
+
+#include "daemon/base/node.h"
+
+#include <netinet/in.h>
+
+/* The plain system calls, for the control channel, which authenticates by itself. */
+int unguarded_accept(int listener, struct endpoint *from);
+int unguarded_connect(int fd, struct endpoint to);
+int unguarded_listen(int fd);
+
+/* With no descriptor left, whoever connects would hang and the listener's loop would spin. A spare
+ * one lets the daemon accept, and hang up. `apologize`, unless NULL, does the hanging up. */
+int spare_descriptor(void);
+void turn_away(int listener, int *spare_fd, void (*apologize)(int fd));
+
+static inline struct sockaddr_in endpoint_socket_address(struct endpoint endpoint) {
+    return (struct sockaddr_in){.sin_family = AF_INET,
+                                .sin_port = htons((uint16_t)endpoint.port),
+                                .sin_addr = {endpoint.address}};
+}
+
+/* Where a socket is bound. */
+struct endpoint endpoint_of_socket(int fd);
+struct endpoint endpoint_of(const struct sockaddr_in *address);
+
+/* Unlike a descriptor, a cookie is never used for another socket. */
+uint64_t socket_cookie(int fd);
+
+/* Its owner may have closed it since, and the number may be another socket's by now. */
+struct connection {
+    int fd;
+    uint64_t cookie;
+};
+
+void connection_cut(struct connection connection);
