@@ -26,8 +26,10 @@ static size_t cell_bytes(const struct chunk *chunk, uint32_t source, uint32_t ta
     if (recipe->info->sizes == SIZES_EQUAL)
         return full_cell_bytes(chunk);
     struct span block = whole_block(chunk->call, source, target);
-    if (recipe->info->sizes == SIZES_PRIVATE)
+    if (recipe->info->sizes == SIZES_PRIVATE) {
         extents->sizes_hash = hash_step(extents->sizes_hash, block.bytes);
+        extents->whole_bytes += block.bytes;
+    }
     return chunk_cut(chunk, block).bytes / recipe->reducer.element_bytes *
            recipe->reducer.partial_bytes;
 }

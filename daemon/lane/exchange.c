@@ -1,64 +1,14 @@
 #include "daemon/lane/exchange.h"
 
 #include "daemon/base/alloc.h"
-#include "daemon/lane/binding.h"
 #include "daemon/lane/courier.h"
 #include "daemon/lane/lane_group.h"
+#include "daemon/lane/task.h"
 
 #include <inttypes.h>
 
-/* The state of one step. */
-struct task {
-    struct receipt receipt;
-    struct part *part;
-    int waiting_for; /* Steps. */
-    bool listening;  /* It is ready, but for its message. */
-    bool has_message;
-    struct parcel *parcel;
-    STAILQ_ENTRY(task) in_queue;
-};
-STAILQ_HEAD(tasks, task);
-
-/* One participant's share of the exchange. */
-struct part {
-    struct exchange *exchange;
-    struct cached_plan *cached;
-    struct binding binding;
-    struct task *tasks;
-};
-
-struct exchange {
-    struct lane_group *group;
-    struct chunk chunk;
-    LIST_ENTRY(exchange) in_lane;
-    size_t unfinished;
-    size_t references; /* The group's, and one for each send that is under way. */
-    bool abandoned;
-    unsigned ticks;
-    struct tasks ready;
-    struct tasks errands; /* A rank is working on the first. */
-    uint32_t part_count;
-    struct part parts[];
-};
-
 const struct chunk *exchange_chunk(const struct exchange *exchange) {
     return &exchange->chunk;
-}
-
-static const struct call *call_of(const struct exchange *exchange) {
-    return exchange->chunk.call;
-}
-
-static int index_of(const struct task *task) {
-    return (int)(task - task->part->tasks);
-}
-
-static const struct step *step_of(const struct task *task) {
-    return &task->part->binding.plan->steps[index_of(task)];
-}
-
-static struct extents *spare(const struct exchange *exchange, size_t index) {
-    return &exchange->group->job->lane->spare[index];
 }
 
 static uint32_t first_rank(const struct exchange *exchange, uint32_t participant) {
@@ -77,15 +27,19 @@ static void fail_for_memory(struct exchange *exchange) {
     lane_group_fail(exchange->group, call_of(exchange)->number, &why);
 }
 
-static void fail_for_sizes(struct exchange *exchange, const struct address *address) {
+static void fail_for_sizes(struct exchange *exchange, const struct header *header,
+                           uint64_t expected_bytes) {
     const struct node_info *nodes = exchange->group->job->share->nodes;
     const struct charter *charter = &exchange->group->share->charter;
-    uint32_t sender = MIN(address->from_rank, charter->head->size - 1);
+    uint32_t sender = MIN(header->address.from_rank, charter->head->size - 1);
     struct error why;
     error_set(&why, COLLD_ERR_MISMATCH,
-              "what the ranks on %s send, from rank %u on, is not the size that the ranks on %s "
-              "expect; the counts of senders and receivers must agree",
-              nodes[charter->seats[sender].node].host, sender, charter->head->host);
+              "the ranks on %s, from rank %u on, send %" PRIu64
+              " bytes to those on %s, which expect %" PRIu64
+              "%s; the counts of senders and receivers must agree",
+              nodes[charter->seats[sender].node].host, sender, header->whole_bytes,
+              charter->head->host, expected_bytes,
+              header->whole_bytes == expected_bytes ? " in blocks of other sizes" : "");
     lane_group_fail(exchange->group, call_of(exchange)->number, &why);
 }
 
@@ -112,127 +66,6 @@ void exchange_abandon(struct exchange *exchange) {
     release(exchange);
 }
 
-static void finish(struct task *task) {
-    struct exchange *exchange = task->part->exchange;
-    const struct step *step = step_of(task);
-    free(task->parcel);
-    task->parcel = NULL;
-    exchange->unfinished--;
-    for (int i = 0; i < step->dependent_count; i++) {
-        struct task *dependent = &task->part->tasks[step->dependents[i]];
-        if (--dependent->waiting_for == 0)
-            STAILQ_INSERT_TAIL(&exchange->ready, dependent, in_queue);
-    }
-}
-
-/* Local steps, and the local half of a receive */
-
-static bool reduces(const struct step *step) {
-    return step->kind == STEP_REDUCE || step->kind == STEP_RECV_REDUCE;
-}
-
-static bool needs_errand(const struct task *task) {
-    return reduces(step_of(task)) && call_of(task->part->exchange)->recipe.signature.op == OP_USER;
-}
-
-/* Copies or reduces `source` into the step's `to`, which the caller has put in spare list 1. */
-static void apply(struct task *task, const struct extents *source) {
-    struct exchange *exchange = task->part->exchange;
-    const struct step *step = step_of(task);
-    struct extents *target = spare(exchange, 1);
-    if (reduces(step)) {
-        struct extents *own = spare(exchange, 2);
-        binding_read(&task->part->binding, index_of(task), step->to, own);
-        extents_reduce(&call_of(exchange)->recipe.reducer, target, step->to_is_left ? own : source,
-                       step->to_is_left ? source : own);
-    } else {
-        extents_copy(target, source);
-    }
-    finish(task);
-}
-
-static struct extents *locate_target(const struct task *task) {
-    struct extents *target = spare(task->part->exchange, 1);
-    const struct step *step = step_of(task);
-    binding_write(&task->part->binding, step->to, target);
-    /* No later step reads it, and a bound output needs no conversion. */
-    target->streamed = task->part->binding.bound[SIDE_OUT] && step->to.space == SPACE_WORK &&
-                       step->dependent_count == 0 && call_of(task->part->exchange)->streams;
-    return target;
-}
-
-/* The step's other operand: its message, which `holder` is set to, or its `from`. */
-static struct extents locate_source(const struct task *task, struct extent *holder) {
-    if (task->parcel) {
-        *holder = (struct extent){task->parcel->data, task->parcel->bytes};
-        return extents_of(holder);
-    }
-    struct extents *source = spare(task->part->exchange, 0);
-    binding_read(&task->part->binding, index_of(task), step_of(task)->from, source);
-    return *source;
-}
-
-/* Errands: a user's operation can run only in a rank, so the operands go to the slot. */
-
-static _Atomic uint64_t *errand_word(const struct exchange *exchange) {
-    return &exchange->group->share->board.head->slots[exchange->chunk.slot].errand;
-}
-
-static struct extent errand_operand(const struct exchange *exchange, bool right) {
-    return (struct extent){chunk_errand(&exchange->chunk, right),
-                           exchange->group->share->board.area_bytes};
-}
-
-static void begin_errand(struct task *task) {
-    struct exchange *exchange = task->part->exchange;
-    const struct step *step = step_of(task);
-    struct extent holder;
-    struct extents source = locate_source(task, &holder);
-    struct extents *own = spare(exchange, 2);
-    binding_read(&task->part->binding, index_of(task), step->to, own);
-
-    struct extent source_area = errand_operand(exchange, step->to_is_left);
-    struct extent own_area = errand_operand(exchange, !step->to_is_left);
-    struct extents source_copy = extents_of(&source_area);
-    struct extents own_copy = extents_of(&own_area);
-    extents_copy(&source_copy, &source);
-    extents_copy(&own_copy, own);
-    *errand_word(exchange) = own->bytes / call_of(exchange)->recipe.reducer.element_bytes;
-    venue_ring_member(call_of(exchange)->venue, 0);
-}
-
-static void queue_errand(struct task *task) {
-    struct tasks *errands = &task->part->exchange->errands;
-    STAILQ_INSERT_TAIL(errands, task, in_queue);
-    if (STAILQ_FIRST(errands) == task)
-        begin_errand(task);
-}
-
-static bool collect_errand(struct exchange *exchange) {
-    struct task *task = STAILQ_FIRST(&exchange->errands);
-    if (!task || *errand_word(exchange) != 0)
-        return false;
-    struct extent area = errand_operand(exchange, true);
-    struct extents result = extents_of(&area);
-    extents_copy(locate_target(task), &result);
-    STAILQ_REMOVE_HEAD(&exchange->errands, in_queue);
-    finish(task);
-    if (!STAILQ_EMPTY(&exchange->errands))
-        begin_errand(STAILQ_FIRST(&exchange->errands));
-    return true;
-}
-
-static void run_locally(struct task *task) {
-    if (needs_errand(task)) {
-        queue_errand(task);
-        return;
-    }
-    struct extent holder;
-    struct extents source = locate_source(task, &holder);
-    locate_target(task);
-    apply(task, &source);
-}
-
 /* Messages */
 
 static struct task *find_receiver(struct exchange *exchange, const struct address *address) {
@@ -251,17 +84,17 @@ static struct task *find_receiver(struct exchange *exchange, const struct addres
 static void take_data(struct exchange *exchange, const struct header *header,
                       const struct extents *data, struct parcel *parcel) {
     struct task *task = find_receiver(exchange, &header->address);
-    const struct extents *target = task && !task->has_message ? locate_target(task) : NULL;
+    const struct extents *target = task && !task->has_message ? task_target(task) : NULL;
     if (!target || target->bytes != data->bytes ||
         (uint32_t)target->sizes_hash != header->sizes_hash) {
         free(parcel);
-        fail_for_sizes(exchange, &header->address);
+        fail_for_sizes(exchange, header, target ? target->whole_bytes : 0);
         return;
     }
     task->has_message = true;
     task->parcel = parcel;
-    if (task->listening && !needs_errand(task)) {
-        apply(task, data);
+    if (task->listening && !task_needs_errand(task)) {
+        task_apply(task, data);
         return;
     }
 
@@ -272,11 +105,11 @@ static void take_data(struct exchange *exchange, const struct header *header,
             return;
         }
         struct extent holder;
-        struct extents copy = locate_source(task, &holder);
+        struct extents copy = task_source(task, &holder);
         extents_copy(&copy, data);
     }
     if (task->listening)
-        queue_errand(task);
+        task_queue_errand(task);
 }
 
 static void take_message(struct exchange *exchange, const struct header *header, struct extent data,
@@ -333,7 +166,7 @@ static void on_receipt(struct receipt *receipt, bool sent) {
     struct task *task = (struct task *)receipt;
     struct exchange *exchange = task->part->exchange;
     if (sent && !exchange->abandoned) {
-        finish(task);
+        task_finish(task);
         lane_group_watch(exchange->group);
     }
     end_loan(exchange);
@@ -348,17 +181,18 @@ static bool is_dropped(const struct exchange *exchange, const struct extents *da
 static void run_send(struct task *task) {
     struct exchange *exchange = task->part->exchange;
     struct extent unused;
-    struct extents data = locate_source(task, &unused);
+    struct extents data = task_source(task, &unused);
     if (is_dropped(exchange, &data)) {
-        finish(task);
+        task_finish(task);
         return;
     }
     struct header header = header_for(task);
     header.sizes_hash = (uint32_t)data.sizes_hash;
+    header.whole_bytes = data.whole_bytes;
     uint32_t node = node_of(exchange, header.address.to);
     if (node == exchange->group->job->share->node) {
         take_data(exchange, &header, &data, NULL);
-        finish(task);
+        task_finish(task);
         return;
     }
     if (!begin_loan(exchange))
@@ -375,17 +209,17 @@ static void run_send(struct task *task) {
 static void run_receive(struct task *task) {
     const struct exchange *exchange = task->part->exchange;
     if (task->parcel) {
-        run_locally(task);
-    } else if (exchange->chunk.index > 0 && is_dropped(exchange, locate_target(task))) {
+        task_run_locally(task);
+    } else if (exchange->chunk.index > 0 && is_dropped(exchange, task_target(task))) {
         task->has_message = true;
-        finish(task);
+        task_finish(task);
     } else {
         task->listening = true;
     }
 }
 
 bool exchange_advance(struct exchange *exchange) {
-    bool worked = collect_errand(exchange);
+    bool worked = exchange_collect_errand(exchange);
     for (struct task *task; (task = STAILQ_FIRST(&exchange->ready)); worked = true) {
         STAILQ_REMOVE_HEAD(&exchange->ready, in_queue);
         enum step_kind kind = step_of(task)->kind;
@@ -394,7 +228,7 @@ bool exchange_advance(struct exchange *exchange) {
         else if (kind == STEP_RECV || kind == STEP_RECV_REDUCE)
             run_receive(task);
         else
-            run_locally(task);
+            task_run_locally(task);
     }
     if (exchange->unfinished > 0 || call_of(exchange)->number >= exchange->group->failed_from)
         return worked;
@@ -404,22 +238,6 @@ bool exchange_advance(struct exchange *exchange) {
 }
 
 /* Starting */
-
-/* A rank's own block of a gather or a scatter is part of the result, but no step moves it. */
-static void copy_own_block(struct part *part) {
-    const struct binding *binding = &part->binding;
-    const struct call *call = call_of(part->exchange);
-    const struct collective_info *info = call->recipe.info;
-    if (!(binding->bound[SIDE_IN] || binding->bound[SIDE_OUT]) ||
-        info->sides[SIDE_IN].per_rank == info->sides[SIDE_OUT].per_rank ||
-        call->buffers[binding->leader][SIDE_OUT].reach == REACH_NONE ||
-        binding->plan->first_writer[binding->participant] < binding->plan->step_count)
-        return;
-    struct run own = {SPACE_WORK, (int)binding->participant, 1};
-    binding_read(binding, 0, own, spare(part->exchange, 0));
-    binding_write(binding, own, spare(part->exchange, 1));
-    extents_copy(spare(part->exchange, 1), spare(part->exchange, 0));
-}
 
 static bool start_part(struct exchange *exchange, uint32_t leader) {
     const struct recipe *recipe = &call_of(exchange)->recipe;
@@ -446,7 +264,7 @@ static bool start_part(struct exchange *exchange, uint32_t leader) {
         if (plan->steps[i].prerequisites == 0)
             STAILQ_INSERT_TAIL(&exchange->ready, &part->tasks[i], in_queue);
     }
-    copy_own_block(part);
+    part_copy_own_block(part);
     return true;
 }
 

@@ -10,11 +10,12 @@ struct extents {
     size_t capacity;
     size_t bytes;
     bool streamed;       /* As a target, it is written past the cache. */
-    uint64_t sizes_hash; /* See struct header. */
+    uint64_t sizes_hash; /* See struct header for these two. */
+    uint64_t whole_bytes;
 };
 
 static inline void extents_clear(struct extents *extents) {
-    extents->count = extents->bytes = extents->sizes_hash = 0;
+    extents->count = extents->bytes = extents->sizes_hash = extents->whole_bytes = 0;
     extents->streamed = false;
 }
 

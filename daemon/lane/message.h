@@ -28,9 +28,10 @@ struct header {
     uint64_t job;
     struct address address;
     struct signature signature;
-    uint32_t sizes_hash; /* Of the whole blocks that the data is cut from, if sizes are private. */
-    uint32_t node;       /* The sender's. */
-    uint32_t credit;     /* Bytes that the sender gives back. */
+    uint64_t whole_bytes; /* Of the blocks that the data is cut from, if sizes are private. */
+    uint32_t sizes_hash;  /* Of each of them. */
+    uint32_t node;        /* The sender's. */
+    uint32_t credit;      /* Bytes that the sender gives back. */
     uint32_t kind;
 };
 

@@ -154,7 +154,8 @@ static void disagree(struct rank *rank) {
     if (call->shown)
         assert_shows_both_calls(mismatch, colld_last_error());
     else
-        assert_says(colld_last_error(), ": *rank*on node? send*counts*must agree");
+        assert_says(colld_last_error(),
+                    ": *rank* send* [0-9]* bytes *expect* [0-9]*counts*must agree");
 }
 
 static void ranks_disagree_on(void **state) {
