@@ -1,6 +1,6 @@
 #include "client/drive.h"
 
-#include "client/pairs/errands.h"
+#include "client/pairs/pair_calls.h"
 #include "client/pairs/pairs.h"
 #include "client/progress.h"
 #include "client/watch.h"
@@ -91,7 +91,7 @@ static enum temper choose_temper(const struct job *job) {
     const struct colld_request *request = group ? STAILQ_FIRST(&group->running) : NULL;
     bool waits_far = request
                          ? request != group->unposted && !recipe_is_local(&request->order.recipe)
-                         : errands_wait_far(job);
+                         : pair_calls_wait_far(job);
     if (waits_far && (crowded || shares_core_with_lane(job)))
         return TEMPER_SLEEP;
     return crowded ? TEMPER_YIELD : TEMPER_SPIN;
@@ -120,7 +120,7 @@ static void note_awaited(struct job *job, const struct colld_request *request) {
     if (!request && !LIST_EMPTY(&job->busy))
         request = STAILQ_FIRST(&LIST_FIRST(&job->busy)->running);
     if (!request && !LIST_EMPTY(&job->talking))
-        request = TAILQ_FIRST(&LIST_FIRST(&job->talking)->errands);
+        request = TAILQ_FIRST(&LIST_FIRST(&job->talking)->pair_calls);
     if (request)
         job->journal->awaited = request->record;
 }

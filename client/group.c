@@ -43,7 +43,7 @@ struct group *group_create(struct job *job, const struct attach_files *files, ui
     group->size = venue.charter.head->size;
     group->failed_from = NEVER_FAILED;
     STAILQ_INIT(&group->running);
-    TAILQ_INIT(&group->errands);
+    TAILQ_INIT(&group->pair_calls);
     LIST_INSERT_HEAD(&job->groups, group, in_job);
     job->references++;
     return group;
@@ -101,7 +101,7 @@ void group_add_context(const struct group *group, const char *call, struct error
 
 static bool is_idle(const void *subject) {
     const struct group *group = subject;
-    return STAILQ_EMPTY(&group->running) && TAILQ_EMPTY(&group->errands);
+    return STAILQ_EMPTY(&group->running) && TAILQ_EMPTY(&group->pair_calls);
 }
 
 void group_close(struct group *group) {

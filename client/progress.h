@@ -23,7 +23,7 @@ void progress_fail_job(struct job *job, const struct error *why);
 /* Returns the failure that the group's next operation would meet, and only then sets `error`. */
 colld_status progress_check(const struct group *group, struct error *error);
 
-/* They fail the group's errands and its unfinished operations, on all its ranks. */
+/* They fail the group's pair calls and its unfinished operations, on all its ranks. */
 void progress_break_group(struct group *group, const struct error *why);
 void progress_break_for_memory(struct group *group);
 

@@ -19,7 +19,7 @@ static colld_status request_init(struct colld_request *request, struct group *gr
     request->group = group;
     request->kind = kind;
     request->state = REQUEST_IDLE;
-    request->is_errand = false;
+    request->is_pair_call = false;
     const char *name = collectives[arguments->collective].name;
     if (order_init(&request->order, arguments, group_charter(group), group->rank, &group->memo,
                    &request->result) != COLLD_OK)
@@ -73,7 +73,7 @@ colld_status request_run(struct group *group, const struct arguments *arguments)
 }
 
 static void start(struct colld_request *request) {
-    if (request->is_errand)
+    if (request->is_pair_call)
         mailbox_start(request);
     else
         submit(request);
@@ -81,7 +81,7 @@ static void start(struct colld_request *request) {
 }
 
 static void request_free(struct colld_request *request) {
-    if (!request->is_errand)
+    if (!request->is_pair_call)
         order_fini(&request->order);
     free(request);
 }
@@ -133,8 +133,8 @@ colld_status request_submit(colld_group *handle, const struct arguments *argumen
     return status;
 }
 
-colld_status request_submit_errand(colld_group *handle, const struct errand *errand,
-                                   colld_request **request) {
+colld_status request_submit_pair_call(colld_group *handle, const struct pair_call *pair,
+                                      colld_request **request) {
     struct colld_request blocking;
     struct colld_request *made = request ? malloc(sizeof *made) : &blocking;
     if (!made)
@@ -142,8 +142,8 @@ colld_status request_submit_errand(colld_group *handle, const struct errand *err
     made->group = handle->group;
     made->kind = request ? kind_for(handle) : REQUEST_BLOCKING;
     made->state = REQUEST_IDLE;
-    made->is_errand = true;
-    made->errand = *errand;
+    made->is_pair_call = true;
+    made->pair = *pair;
 
     struct job *job = handle->group->job;
     job_lock(job);

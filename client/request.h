@@ -13,5 +13,5 @@ colld_status request_allgather(struct group *group, const void *in, void *out, s
 colld_status request_run(struct group *group, const struct arguments *arguments);
 
 /* Runs, starts or records a send or a receive whose arguments are sound. */
-colld_status request_submit_errand(colld_group *handle, const struct errand *errand,
-                                   colld_request **request);
+colld_status request_submit_pair_call(colld_group *handle, const struct pair_call *pair,
+                                      colld_request **request);

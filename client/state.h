@@ -3,8 +3,8 @@
 
 #include "client/heap.h"
 #include "client/order.h"
-#include "client/pairs/errand.h"
 #include "client/pairs/mailbox.h"
+#include "client/pairs/pair_call.h"
 #include "colld.h"
 #include "colls/local/actor.h"
 
@@ -21,10 +21,10 @@ enum request_kind { REQUEST_BLOCKING, REQUEST_NONBLOCKING, REQUEST_PERSISTENT };
 
 struct colld_request {
     struct group *group;
-    bool is_errand;
+    bool is_pair_call;
     union {
         struct order order;
-        struct errand errand;
+        struct pair_call pair;
     };
     enum request_kind kind;
     enum request_state state;
@@ -76,7 +76,7 @@ struct group {
     uint64_t deadline_ms; /* Or 0. */
     _Atomic uint32_t label;
 
-    TAILQ_HEAD(, colld_request) errands; /* Those that are running, oldest first. */
+    TAILQ_HEAD(, colld_request) pair_calls; /* Those that are running, oldest first. */
     struct mailbox *mailbox;
     bool watches_departures;
     uint32_t first_present; /* All other ranks before it are known to have left. */
@@ -111,7 +111,7 @@ struct job {
 
     /* See pairs/pairs.h. */
     struct lines lines;
-    LIST_HEAD(, group) talking; /* Those with errands. */
+    LIST_HEAD(, group) talking; /* Those with pair calls. */
     struct index mailboxes;
     struct letters strays; /* For groups that have no mailbox yet. */
     struct index windows;

@@ -1,7 +1,7 @@
 #include "client/watch.h"
 
 #include "client/group.h"
-#include "client/pairs/errands.h"
+#include "client/pairs/pair_calls.h"
 #include "client/progress.h"
 
 #include <inttypes.h>
@@ -69,5 +69,5 @@ void watch_job(struct job *job) {
     struct group *group;
     LIST_FOREACH (group, &job->busy, among_busy)
         watch_deadline(group, now);
-    errands_watch(job, now);
+    pair_calls_watch(job, now);
 }

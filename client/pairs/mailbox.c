@@ -2,7 +2,7 @@
 
 #include "client/group.h"
 #include "client/journal.h"
-#include "client/pairs/errands.h"
+#include "client/pairs/pair_calls.h"
 #include "client/progress.h"
 #include "colls/local/stretch.h"
 
@@ -60,19 +60,19 @@ static bool open_mailbox(struct group *group) {
 /* The other end would wait for ever, so all must hear of it. */
 static void fail(struct colld_request *request, const struct error *why) {
     progress_break_group(request->group, why);
-    errand_end(request, why);
+    pair_call_end(request, why);
 }
 
 static void join_dialogue(struct colld_request *request, struct line *line) {
-    request->errand.dialogue = line;
-    TAILQ_INSERT_TAIL(&line->in_dialogue, request, errand.in_list);
+    request->pair.dialogue = line;
+    TAILQ_INSERT_TAIL(&line->in_dialogue, request, pair.in_list);
 }
 
 static struct colld_request *find_dialogue(struct line *line, const struct packet *packet,
                                            unsigned call) {
     struct colld_request *request;
-    TAILQ_FOREACH (request, &line->in_dialogue, errand.in_list)
-        if (request->errand.call == call && request->errand.number == packet->index &&
+    TAILQ_FOREACH (request, &line->in_dialogue, pair.in_list)
+        if (request->pair.call == call && request->pair.number == packet->index &&
             request->group->mailbox->group_id == packet->subject)
             return group_is_broken(request->group) ? NULL : request;
     return NULL;
@@ -81,93 +81,93 @@ static struct colld_request *find_dialogue(struct line *line, const struct packe
 /* Sending */
 
 static void on_shipped(struct shipment *shipment) {
-    errand_end((struct colld_request *)((char *)shipment -
-                                        offsetof(struct colld_request, errand.shipment)),
-               NULL);
+    pair_call_end(
+        (struct colld_request *)((char *)shipment - offsetof(struct colld_request, pair.shipment)),
+        NULL);
 }
 
 static void ship(struct colld_request *request, struct line *line, enum packet_kind kind,
                  uint64_t offset) {
-    struct errand *errand = &request->errand;
+    struct pair_call *pair = &request->pair;
     bool has_data = kind == PACKET_MESSAGE || kind == PACKET_DATA;
-    errand->shipment = (struct shipment){.packet = {.kind = kind,
-                                                    .source = request->group->rank,
-                                                    .subject = request->group->mailbox->group_id,
-                                                    .index = errand->number,
-                                                    .offset = offset,
-                                                    .total = errand->bytes},
-                                         .data = errand->data,
-                                         .bytes = has_data ? errand->bytes : 0,
-                                         .shipped = has_data ? on_shipped : NULL};
-    line_enqueue(request->group->job, line, &errand->shipment);
+    pair->shipment = (struct shipment){.packet = {.kind = kind,
+                                                  .source = request->group->rank,
+                                                  .subject = request->group->mailbox->group_id,
+                                                  .index = pair->number,
+                                                  .offset = offset,
+                                                  .total = pair->bytes},
+                                       .data = pair->data,
+                                       .bytes = has_data ? pair->bytes : 0,
+                                       .shipped = has_data ? on_shipped : NULL};
+    line_enqueue(request->group->job, line, &pair->shipment);
 }
 
 static void start_send(struct colld_request *request) {
     struct group *group = request->group;
-    struct errand *errand = &request->errand;
+    struct pair_call *pair = &request->pair;
     struct error why;
-    struct line *line = group_line(group, errand->peer, &why);
+    struct line *line = group_line(group, pair->peer, &why);
     if (!line) {
         fail(request, &why);
         return;
     }
-    errand->number = group->mailbox->sent[errand->peer]++;
-    bool is_eager = errand->bytes <= EAGER_BYTES;
-    ship(request, line, is_eager ? PACKET_MESSAGE : PACKET_OFFER, errand->tag);
+    pair->number = group->mailbox->sent[pair->peer]++;
+    bool is_eager = pair->bytes <= EAGER_BYTES;
+    ship(request, line, is_eager ? PACKET_MESSAGE : PACKET_OFFER, pair->tag);
     if (!is_eager)
         join_dialogue(request, line);
 }
 
 static void take_acceptance(struct line *line, const struct packet *packet) {
     struct colld_request *request = find_dialogue(line, packet, CALL_SEND);
-    if (!request || request->errand.shipment.line)
+    if (!request || request->pair.shipment.line)
         return;
-    TAILQ_REMOVE(&line->in_dialogue, request, errand.in_list);
-    request->errand.dialogue = NULL;
+    TAILQ_REMOVE(&line->in_dialogue, request, pair.in_list);
+    request->pair.dialogue = NULL;
     ship(request, line, PACKET_DATA, 0);
 }
 
 /* Receiving */
 
-static bool fits(const struct errand *receive, const struct packet *packet) {
+static bool fits(const struct pair_call *receive, const struct packet *packet) {
     return (receive->peer == NO_PEER || receive->peer == packet->source) &&
            (receive->tag == ANY_TAG || receive->tag == tag_of(packet));
 }
 
 static colld_status check_size(const struct colld_request *request, const struct packet *packet,
                                struct error *why) {
-    const struct errand *errand = &request->errand;
-    if (packet->total <= errand->bytes && packet->bytes <= packet->total &&
-        packet->total % errand->element_bytes == 0 && packet->source < request->group->size)
+    const struct pair_call *pair = &request->pair;
+    if (packet->total <= pair->bytes && packet->bytes <= packet->total &&
+        packet->total % pair->element_bytes == 0 && packet->source < request->group->size)
         return COLLD_OK;
     return error_set(why, COLLD_ERR_MISMATCH,
                      "rank %u sends %" PRIu64 " bytes with tag %u to rank %u on %s, which takes up "
                      "to %" PRIu64 " elements of %zu bytes; their counts and types must agree",
                      packet->source, packet->total, tag_of(packet), request->group->rank,
-                     group_charter(request->group)->head->host,
-                     errand->bytes / errand->element_bytes, errand->element_bytes);
+                     group_charter(request->group)->head->host, pair->bytes / pair->element_bytes,
+                     pair->element_bytes);
 }
 
 static void deliver(struct colld_request *request, struct line *line, const struct packet *packet,
                     struct stretch data) {
-    struct errand *errand = &request->errand;
+    struct pair_call *pair = &request->pair;
     struct error why;
     if (check_size(request, packet, &why) != COLLD_OK ||
         (packet->kind == PACKET_OFFER && !line_to(request->group->job, line->rank, &why))) {
         fail(request, &why);
         return;
     }
-    if (errand->envelope)
-        *errand->envelope = (colld_envelope){(int)packet->source, (int)tag_of(packet),
-                                             packet->total / errand->element_bytes, packet->index};
+    if (pair->envelope)
+        *pair->envelope = (colld_envelope){(int)packet->source, (int)tag_of(packet),
+                                           packet->total / pair->element_bytes, packet->index};
     if (packet->kind == PACKET_MESSAGE) {
-        stretch_read(errand->data, data);
-        errand_end(request, NULL);
+        stretch_read(pair->data, data);
+        pair_call_end(request, NULL);
         return;
     }
-    errand->awaited = packet->source;
-    errand->number = packet->index;
-    errand->missing_bytes = packet->total;
+    pair->awaited = packet->source;
+    pair->number = packet->index;
+    pair->missing_bytes = packet->total;
     join_dialogue(request, line);
     ship(request, line, PACKET_ACCEPT, 0);
 }
@@ -176,11 +176,11 @@ static void start_receive(struct colld_request *request) {
     struct mailbox *mailbox = request->group->mailbox;
     struct letter *letter;
     TAILQ_FOREACH (letter, &mailbox->letters, in_list)
-        if (fits(&request->errand, &letter->packet))
+        if (fits(&request->pair, &letter->packet))
             break;
     if (!letter) {
-        request->errand.is_posted = true;
-        TAILQ_INSERT_TAIL(&mailbox->receives, request, errand.in_list);
+        request->pair.is_posted = true;
+        TAILQ_INSERT_TAIL(&mailbox->receives, request, pair.in_list);
         return;
     }
     TAILQ_REMOVE(&mailbox->letters, letter, in_list);
@@ -212,26 +212,26 @@ static void take_message(struct job *job, struct line *line, const struct packet
     if (group_is_broken(mailbox->group))
         return;
     struct colld_request *request;
-    TAILQ_FOREACH (request, &mailbox->receives, errand.in_list)
-        if (fits(&request->errand, packet))
+    TAILQ_FOREACH (request, &mailbox->receives, pair.in_list)
+        if (fits(&request->pair, packet))
             break;
     if (!request) {
         keep(job, &mailbox->letters, line, packet, data);
         return;
     }
-    TAILQ_REMOVE(&mailbox->receives, request, errand.in_list);
-    request->errand.is_posted = false;
+    TAILQ_REMOVE(&mailbox->receives, request, pair.in_list);
+    request->pair.is_posted = false;
     deliver(request, line, packet, data);
 }
 
 static void take_data(struct line *line, const struct packet *packet, struct stretch data) {
     struct colld_request *request = find_dialogue(line, packet, CALL_RECV);
-    if (!request || !range_fits(packet->offset, packet->bytes, request->errand.bytes))
+    if (!request || !range_fits(packet->offset, packet->bytes, request->pair.bytes))
         return;
-    stretch_read(request->errand.data + packet->offset, data);
-    request->errand.missing_bytes -= packet->bytes;
-    if (request->errand.missing_bytes == 0)
-        errand_end(request, NULL);
+    stretch_read(request->pair.data + packet->offset, data);
+    request->pair.missing_bytes -= packet->bytes;
+    if (request->pair.missing_bytes == 0)
+        pair_call_end(request, NULL);
 }
 
 void mailbox_take_packet(struct job *job, struct line *line, const struct packet *packet,
@@ -246,10 +246,10 @@ void mailbox_take_packet(struct job *job, struct line *line, const struct packet
 
 void mailbox_start(struct colld_request *request) {
     struct group *group = request->group;
-    const struct errand *errand = &request->errand;
+    const struct pair_call *pair = &request->pair;
     struct error why;
-    journal_note_start(request, errand->call, errand->tag, errand->bytes, errand->peer);
-    errand_begin(request);
+    journal_note_start(request, pair->call, pair->tag, pair->bytes, pair->peer);
+    pair_call_begin(request);
     if (group->job->lines.loss.status != COLLD_OK)
         progress_break_group(group, &group->job->lines.loss);
     if (!group->mailbox && !open_mailbox(group))
@@ -257,8 +257,8 @@ void mailbox_start(struct colld_request *request) {
 
     if (!group->mailbox || group_is_broken(group)) {
         group_read_breakage(group, &why);
-        errand_end(request, &why);
-    } else if (errand->call == CALL_SEND) {
+        pair_call_end(request, &why);
+    } else if (pair->call == CALL_SEND) {
         start_send(request);
     } else {
         start_receive(request);

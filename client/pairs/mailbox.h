@@ -20,7 +20,7 @@ struct mailbox {
     uint64_t sent[]; /* By rank: how many messages. */
 };
 
-/* Starts a request whose `errand` describes a send or a receive. It may finish at once. */
+/* Starts a request whose `pair` describes a send or a receive. It may finish at once. */
 void mailbox_start(struct colld_request *request);
 
 packet_fn mailbox_take_packet;

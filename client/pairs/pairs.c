@@ -1,6 +1,6 @@
 #include "client/pairs/pairs.h"
 
-#include "client/pairs/errands.h"
+#include "client/pairs/pair_calls.h"
 #include "client/pairs/window.h"
 #include "client/progress.h"
 
@@ -27,10 +27,10 @@ static void take_packet(struct job *job, struct line *line, const struct packet 
 enum outcome pairs_progress(struct job *job, enum effort effort) {
     if (!pairs_are_busy(job) && !lines_have_news(&job->lines))
         return OUTCOME_IDLE;
-    bool doomed = errands_doom(job);
+    bool doomed = pair_calls_doom(job);
     enum outcome outcome = lines_read(job, doomed ? EFFORT_FULL : effort, take_packet);
     if (doomed) {
-        errands_fail_doomed(job);
+        pair_calls_fail_doomed(job);
         outcome = OUTCOME_WORKED;
     }
     outcome = MAX(outcome, origins_issue(job, effort));
@@ -61,7 +61,7 @@ static void await_receipts(struct group *group) {
         struct error ignored; /* Then nobody is left to receive it. */
         if (!asked[rank])
             continue;
-        errand_keep_vigil(group, &vigil, &ignored);
+        pair_call_keep_vigil(group, &vigil, &ignored);
         line_end_receipt(asked[rank]);
     }
     free(asked);

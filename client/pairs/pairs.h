@@ -20,5 +20,5 @@ static inline bool pairs_are_exposed(const struct job *job) {
 /* One bounded pass. */
 enum outcome pairs_progress(struct job *job, enum effort effort);
 
-/* For a group with no errand left. It may wait for the network. */
+/* For a group with no pair call left. It may wait for the network. */
 void pairs_close_group(struct group *group);

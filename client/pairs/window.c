@@ -4,7 +4,7 @@
 #include "client/drive.h"
 #include "client/group.h"
 #include "client/last_error.h"
-#include "client/pairs/errands.h"
+#include "client/pairs/pair_calls.h"
 #include "client/progress.h"
 #include "client/request.h"
 
@@ -156,7 +156,7 @@ static colld_status end_epoch(struct colld_window *window) {
     progress_job(group->job, EFFORT_FULL); /* So that the data travels beside the collective. */
     struct vigil vigil = {CALL_FENCE, NO_PEER, group->submitted, is_complete, &fence};
     if (request_run(group, &arguments) != COLLD_OK ||
-        errand_keep_vigil(group, &vigil, last_error()) != COLLD_OK)
+        pair_call_keep_vigil(group, &vigil, last_error()) != COLLD_OK)
         return last_error()->status;
     origin_reset(window);
     target_next_epoch(window);

@@ -4,7 +4,7 @@
 #include "client/pairs/line.h"
 #include "colld.h"
 
-struct errand {
+struct pair_call {
     unsigned call; /* CALL_SEND, CALL_RECV or CALL_FENCE. */
     uint32_t peer; /* In the group, or NO_PEER. */
     uint32_t tag;  /* Or ANY_TAG. */

@@ -1,4 +1,4 @@
-#include "client/pairs/errands.h"
+#include "client/pairs/pair_calls.h"
 
 #include "client/drive.h"
 #include "client/group.h"
@@ -7,50 +7,50 @@
 
 #include <stdio.h>
 
-void errand_begin(struct colld_request *request) {
+void pair_call_begin(struct colld_request *request) {
     struct group *group = request->group;
-    struct errand *errand = &request->errand;
+    struct pair_call *pair = &request->pair;
     request->state = REQUEST_RUNNING;
     request->came_last = false;
     request->deadline_ns = group_deadline_ns(group);
-    errand->awaited = errand->peer;
-    errand->doomed = errand->is_posted = false;
-    errand->dialogue = errand->shipment.line = NULL;
-    if (TAILQ_EMPTY(&group->errands))
+    pair->awaited = pair->peer;
+    pair->doomed = pair->is_posted = false;
+    pair->dialogue = pair->shipment.line = NULL;
+    if (TAILQ_EMPTY(&group->pair_calls))
         LIST_INSERT_HEAD(&group->job->talking, group, among_talking);
-    TAILQ_INSERT_TAIL(&group->errands, request, errand.in_group);
+    TAILQ_INSERT_TAIL(&group->pair_calls, request, pair.in_group);
 }
 
 static void withdraw(struct colld_request *request) {
     struct group *group = request->group;
-    struct errand *errand = &request->errand;
-    shipment_cancel(&errand->shipment);
-    if (errand->dialogue)
-        TAILQ_REMOVE(&errand->dialogue->in_dialogue, request, errand.in_list);
-    if (errand->is_posted)
-        TAILQ_REMOVE(&group->mailbox->receives, request, errand.in_list);
-    TAILQ_REMOVE(&group->errands, request, errand.in_group);
-    if (TAILQ_EMPTY(&group->errands))
+    struct pair_call *pair = &request->pair;
+    shipment_cancel(&pair->shipment);
+    if (pair->dialogue)
+        TAILQ_REMOVE(&pair->dialogue->in_dialogue, request, pair.in_list);
+    if (pair->is_posted)
+        TAILQ_REMOVE(&group->mailbox->receives, request, pair.in_list);
+    TAILQ_REMOVE(&group->pair_calls, request, pair.in_group);
+    if (TAILQ_EMPTY(&group->pair_calls))
         LIST_REMOVE(group, among_talking);
 }
 
-static void describe(const struct errand *errand, char *text, size_t capacity) {
+static void describe(const struct pair_call *pair, char *text, size_t capacity) {
     char peer[24] = "any rank";
-    if (errand->peer != NO_PEER)
-        snprintf(peer, sizeof peer, "rank %u", errand->peer);
-    if (errand->call == CALL_FENCE)
+    if (pair->peer != NO_PEER)
+        snprintf(peer, sizeof peer, "rank %u", pair->peer);
+    if (pair->call == CALL_FENCE)
         snprintf(text, capacity, "fence");
     else
-        snprintf(text, capacity, "%s %s", errand->call == CALL_SEND ? "send to" : "recv from",
+        snprintf(text, capacity, "%s %s", pair->call == CALL_SEND ? "send to" : "recv from",
                  peer);
 }
 
-void errand_end(struct colld_request *request, const struct error *failure) {
+void pair_call_end(struct colld_request *request, const struct error *failure) {
     withdraw(request);
     request->result.status = COLLD_OK;
     if (failure) {
         char call[48];
-        describe(&request->errand, call, sizeof call);
+        describe(&request->pair, call, sizeof call);
         request->result = *failure;
         group_add_context(request->group, call, &request->result);
     }
@@ -69,7 +69,7 @@ static bool vigil_is_over(const void *subject) {
            watchman->vigil->is_over(watchman->vigil->subject);
 }
 
-colld_status errand_keep_vigil(struct group *group, const struct vigil *vigil,
+colld_status pair_call_keep_vigil(struct group *group, const struct vigil *vigil,
                                struct error *error) {
     if (vigil->is_over(vigil->subject))
         return COLLD_OK;
@@ -77,12 +77,12 @@ colld_status errand_keep_vigil(struct group *group, const struct vigil *vigil,
     struct colld_request *request = &watchman.request;
     request->group = group;
     request->kind = REQUEST_BLOCKING;
-    request->errand = (struct errand){.call = vigil->call, .peer = vigil->peer};
+    request->pair = (struct pair_call){.call = vigil->call, .peer = vigil->peer};
     journal_note_start(request, vigil->call, vigil->number, 0, vigil->peer);
-    errand_begin(request);
+    pair_call_begin(request);
     drive_for(request, vigil_is_over, &watchman);
     if (request->state == REQUEST_RUNNING)
-        errand_end(request, NULL);
+        pair_call_end(request, NULL);
     if (request->result.status != COLLD_OK)
         *error = request->result;
     return request->result.status;
@@ -97,13 +97,13 @@ static bool all_others_have_left(struct group *group) {
 }
 
 /* Whoever a fence waits for has written all that it owes before it can leave. */
-static bool is_deserted(struct group *group, const struct errand *errand) {
-    if (errand->awaited != NO_PEER)
-        return group_charter(group)->departed[errand->awaited];
-    return errand->call == CALL_RECV && all_others_have_left(group);
+static bool is_deserted(struct group *group, const struct pair_call *pair) {
+    if (pair->awaited != NO_PEER)
+        return group_charter(group)->departed[pair->awaited];
+    return pair->call == CALL_RECV && all_others_have_left(group);
 }
 
-bool errands_doom(struct job *job) {
+bool pair_calls_doom(struct job *job) {
     bool any = false;
     struct group *group;
     LIST_FOREACH (group, &job->talking, among_talking) {
@@ -111,19 +111,19 @@ bool errands_doom(struct job *job) {
         if (!broken && !group->watches_departures)
             continue;
         struct colld_request *request;
-        TAILQ_FOREACH (request, &group->errands, errand.in_group) {
-            request->errand.doomed = broken || is_deserted(group, &request->errand);
-            any |= request->errand.doomed;
+        TAILQ_FOREACH (request, &group->pair_calls, pair.in_group) {
+            request->pair.doomed = broken || is_deserted(group, &request->pair);
+            any |= request->pair.doomed;
         }
     }
     return any;
 }
 
-static void explain_doom(const struct group *group, const struct errand *errand,
+static void explain_doom(const struct group *group, const struct pair_call *pair,
                          struct error *why) {
     if (group_is_broken(group))
         group_read_breakage(group, why);
-    else if (errand->awaited == NO_PEER)
+    else if (pair->awaited == NO_PEER)
         error_set(why, COLLD_ERR_PEER_LOST,
                   "all other ranks have left the job or freed this group, and sent nothing that "
                   "fits; every receive needs a send");
@@ -131,31 +131,31 @@ static void explain_doom(const struct group *group, const struct errand *errand,
         error_set(why, COLLD_ERR_PEER_LOST,
                   "rank %u has left the job or freed this group without its part in this message; "
                   "every send needs a receive, and every receive a send",
-                  errand->awaited);
+                  pair->awaited);
 }
 
-void errands_fail_doomed(struct job *job) {
+void pair_calls_fail_doomed(struct job *job) {
     for (struct group *group = LIST_FIRST(&job->talking), *next; group; group = next) {
         next = LIST_NEXT(group, among_talking);
-        for (struct colld_request *request = TAILQ_FIRST(&group->errands), *later; request;
+        for (struct colld_request *request = TAILQ_FIRST(&group->pair_calls), *later; request;
              request = later) {
-            later = TAILQ_NEXT(request, errand.in_group);
-            if (!request->errand.doomed)
+            later = TAILQ_NEXT(request, pair.in_group);
+            if (!request->pair.doomed)
                 continue;
             struct error why;
-            explain_doom(group, &request->errand, &why);
-            errand_end(request, &why);
+            explain_doom(group, &request->pair, &why);
+            pair_call_end(request, &why);
         }
     }
 }
 
 static void watch_deadline(struct group *group, uint64_t now_ns) {
-    const struct colld_request *oldest = TAILQ_FIRST(&group->errands);
+    const struct colld_request *oldest = TAILQ_FIRST(&group->pair_calls);
     if (!oldest->deadline_ns || now_ns < oldest->deadline_ns)
         return;
     char call[48];
     struct error why;
-    describe(&oldest->errand, call, sizeof call);
+    describe(&oldest->pair, call, sizeof call);
     error_set(&why, COLLD_ERR_TIMEOUT,
               "the deadline of rank %u on %s has passed in a %s; see colldctl why, or raise the "
               "deadline",
@@ -163,7 +163,7 @@ static void watch_deadline(struct group *group, uint64_t now_ns) {
     progress_break_group(group, &why);
 }
 
-void errands_watch(struct job *job, uint64_t now_ns) {
+void pair_calls_watch(struct job *job, uint64_t now_ns) {
     struct group *group;
     LIST_FOREACH (group, &job->talking, among_talking) {
         watch_deadline(group, now_ns);
@@ -174,12 +174,12 @@ void errands_watch(struct job *job, uint64_t now_ns) {
     }
 }
 
-bool errands_wait_far(const struct job *job) {
+bool pair_calls_wait_far(const struct job *job) {
     const struct group *group = LIST_FIRST(&job->talking);
     if (!group)
         return false;
     const struct charter *charter = group_charter(group);
-    uint32_t peer = TAILQ_FIRST(&group->errands)->errand.awaited;
+    uint32_t peer = TAILQ_FIRST(&group->pair_calls)->pair.awaited;
     return peer == NO_PEER ? charter->head->members < group->size
                            : charter->seats[peer].node != charter->head->node;
 }
