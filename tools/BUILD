@@ -1,11 +1,10 @@
-# The others look for colld beside themselves, as in an installation.
 exports_files([
     "bench.jq",
     "colld-private",
     "common.sh",
 ])
 
-# colldctl looks for colld beside itself, as in an installation.
+# The others look for colld beside themselves, as in an installation.
 genrule(
     name = "programs",
     srcs = [

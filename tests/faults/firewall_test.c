@@ -1,5 +1,6 @@
 /* A firewall that stops the data and lets the heartbeats through gives an error, not a hang. */
 #include "tests/faults/kit/drill.h"
+#include "tests/faults/kit/partition.h"
 #include "tests/faults/kit/workload.h"
 
 #define PLACEMENT "01"
@@ -19,9 +20,7 @@ static void work_until_blocked(struct rank *rank) {
 
 static void block_data_ports(const struct cluster *cluster) {
     for (int host = 0; host < cluster->options.nodes; host++)
-        hosts_run(&cluster->hosts, host,
-                  "nft 'table ip cut { chain input { type filter hook input priority 0; "
-                  "tcp dport 7480 drop; }; }'");
+        partition_drop(cluster, host, "input", "tcp dport 7480");
 }
 
 static void blocked_data_is_noticed(void **state) {

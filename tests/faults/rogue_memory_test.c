@@ -18,6 +18,7 @@ enum { ROUNDS = 120, CALLS_PER_ROUND = 3, BLOWS_PER_ROUND = 40, BLOW_US = 30 };
 struct vandal {
     struct rogue rogue;
     struct rogue_group group;
+    struct pipe_yard yard;
     struct dice common; /* The same on all ranks, so that calls match and get far. */
     struct dice own;
 };
@@ -121,7 +122,24 @@ static void smash_the_board(struct vandal *vandal) {
 
 static void smash_the_hall(struct vandal *vandal) {
     for (int i = 0; i < 1000; i++)
-        smash_word(&vandal->own, vandal->rogue.hall, sizeof *vandal->rogue.hall);
+        smash_word(&vandal->own, vandal->rogue.hall, offsetof(struct hall, rank_lists));
+}
+
+/* Mostly a pipe that makes sense, so that its bytes travel. */
+static void forge_a_pipe(struct vandal *vandal) {
+    struct dice *dice = &vandal->own;
+    struct hall *hall = vandal->rogue.hall;
+    uint32_t number = 1 + (uint32_t)dice_roll(dice, vandal->yard.most_pipes);
+    struct pipe *pipe = pipe_find(&vandal->yard, number);
+    pipe->target_node = (uint32_t)dice_roll(dice, 4);
+    pipe->target_local_rank = (uint32_t)dice_roll(dice, 3);
+    pipe->written += dice_roll(dice, 2 * RING_BYTES);
+    pipe->wants_receipt = dice_one_in(dice, 2);
+    for (int i = 0; i < 5; i++)
+        smash_word(dice, pipe, offsetof(struct pipe, wants_receipt));
+    pipe->listings[FOR_LANE].next = (uint32_t)dice_roll(dice, vandal->yard.most_pipes + 2);
+    hall->lane_news[0].top = number;
+    hall_summon(hall, 0, PIPES_INDEX, vandal->rogue.files.fds[FILE_FIRST_LANE]);
 }
 
 static void punch_holes(struct vandal *vandal) {
@@ -145,6 +163,7 @@ static const struct row {
     {"garbage in the entries", smash_an_entry},
     {"garbage on the board", smash_the_board},
     {"garbage in the hall", smash_the_hall},
+    {"garbage in the pipes", forge_a_pipe},
     {"holes in the heap and the board", punch_holes},
 };
 
@@ -182,6 +201,9 @@ static void vandalize(struct rank *rank) {
         vandal.common = dice_for(seed, round, MAX_TEST_RANKS);
         vandal.own = dice_for(seed, round, vandal.rogue.rank);
         vandal.group = rogue_open_group(&vandal.rogue, round);
+        if (round == 1)
+            vandal.yard = pipe_yard(vandal.rogue.files.fds[FILE_HEAP], vandal.rogue.size,
+                                    vandal.group.board.members);
         rank_meet(rank);
         vandalize_a_group(&vandal, row);
         assert_holds_no_secret(vandal.group.files.fds[FILE_BOARD]);
@@ -189,6 +211,7 @@ static void vandalize(struct rank *rank) {
             assert_holds_no_secret(vandal.rogue.files.fds[FILE_HEAP]);
         rogue_close_group(&vandal.rogue, &vandal.group);
     }
+    heap_view_fini(&vandal.yard.view);
     json_decref(node_status(rank->cluster, rank->node));
 }
 

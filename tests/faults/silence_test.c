@@ -1,6 +1,7 @@
 /* Faults that close no socket, so that only time tells. Each takes seconds to be noticed, so all
  * are struck first, on clusters of their own, and judged afterwards. */
 #include "tests/faults/kit/drill.h"
+#include "tests/faults/kit/partition.h"
 #include "tests/faults/kit/workload.h"
 
 #include <signal.h>
@@ -46,13 +47,8 @@ static bool freezes(const struct row *row) {
 
 static void drop_packets(const struct cluster *cluster, int node, const char *hook,
                          const char *condition) {
-    char command[256];
-    if (!condition)
-        return;
-    snprintf(command, sizeof command,
-             "nft 'table ip cut { chain %s { type filter hook %s priority 0; %s drop; }; }'", hook,
-             hook, condition);
-    hosts_run(&cluster->hosts, node, command);
+    if (condition)
+        partition_drop(cluster, node, hook, condition);
 }
 
 static void assert_names_the_cut(const struct rank *rank, colld_status status) {
@@ -115,7 +111,7 @@ static void judge(void **state) {
     if (freezes(row))
         kill(cluster->nodes[row->node].pid, SIGCONT);
     else
-        hosts_run(&cluster->hosts, row->node, "nft delete table ip cut");
+        partitions_heal(cluster);
     ranks_finish(run->ranks);
     drill_assert_recovered(&run->drill);
 }

@@ -1,6 +1,7 @@
 /* A user who reaches a limit of docs/daemon.md is refused at once, and another user goes on. */
 #include "proto/attach.h"
 #include "tests/faults/kit/drill.h"
+#include "tests/faults/kit/rogue.h"
 #include "tests/faults/kit/workload.h"
 
 #include <stdatomic.h>
@@ -109,7 +110,42 @@ static void a_limit_holds_for_one_user_and_while_it_is_reached(void **state) {
     run_job_as(become_alice);
 }
 
+/* Each rank claims a buffer at the far end of its heap of 4 TiB, which the daemon has to map. */
+static void claim_far_buffers(struct rank *rank) {
+    struct rogue rogue = rogue_join(rank);
+    struct rogue_group group = rogue_open_group(&rogue, 1);
+    struct ring_entry *entry = board_entry(&group.board, group.member, 0);
+    entry->signature = (struct signature){8, 1, .collective = COLL_BCAST};
+    entry->buffers[SIDE_IN] = entry->buffers[SIDE_OUT] = (struct span){HEAP_BYTES - 8, 8};
+    entry->stamp = entry_stamp(0, ENTRY_IN_SHARED | ENTRY_OUT_SHARED);
+    rogue_summon(&rogue, &group);
+    AWAIT(charter_failed_from(&group.charter) == 0);
+    assert_int_equal(charter_failure(&group.charter)->status, COLLD_ERR_RESOURCE);
+    assert_says(charter_failure(&group.charter)->text, "limit of 16 TiB for each user");
+    rank_step(rank);
+    for (;;)
+        pause();
+}
+
+static void mappings_are_limited_for_each_user(void **state) {
+    (void)state;
+    require_root();
+    struct ranks *hoarders =
+        ranks_start(drill_shared()->cluster,
+                    (struct ranks_options){"0000", claim_far_buffers, .before_join = become_alice,
+                                           .body_joins = true});
+    for (int rank = 0; rank < 4; rank++)
+        ranks_await_step(hoarders, rank, 1);
+    run_job_as(become_bob);
+    for (int rank = 0; rank < 4; rank++)
+        ranks_kill(hoarders, rank);
+    ranks_finish(hoarders);
+    drill_assert_recovered(drill_shared());
+    run_job_as(become_alice);
+}
+
 int main(void) {
+    const struct CMUnitTest tests[] = {DRILL_TEST(mappings_are_limited_for_each_user)};
     int failures = RUN_DRILL_ROWS(rows, a_limit_holds_for_one_user_and_while_it_is_reached);
-    return failures + drills_stop();
+    return failures + cmocka_run_group_tests(tests, NULL, NULL) + drills_stop();
 }

@@ -3,6 +3,9 @@
 
 #include "tests/support/cluster.h"
 
+/* `hook` is "input" or "output", and `packets` a condition for nft. */
+void partition_drop(const struct cluster *cluster, int host, const char *hook, const char *packets);
+
 /* The listeners drop every packet from the speakers. */
 void partition_one_way(const struct cluster *cluster, const char *speakers, const char *listeners);
 void partition_both_ways(const struct cluster *cluster, const char *side, const char *other_side);
