@@ -4,12 +4,13 @@
 #include "daemon/base/discard.h"
 #include "daemon/base/index.h"
 #include "daemon/council.h"
+#include "daemon/drain.h"
 #include "daemon/group.h"
+#include "daemon/inspect/inquiry.h"
 #include "daemon/job.h"
 #include "daemon/quota.h"
 #include "daemon/reload.h"
 #include "daemon/service.h"
-#include "daemon/status.h"
 
 #include <errno.h>
 #include <string.h>
@@ -50,6 +51,7 @@ static void destroy(struct client *client) {
         tell_root(client, CONTROL_WITHDRAW);
     if (client->job)
         job_lose_rank(client->job, client->join.rank, DEPARTURE_DIED);
+    inquiry_withdraw(client);
     quota_of(client->uid)->clients--;
     index_remove(&clients_by_id, &client->id);
     LIST_REMOVE(client, among_all);
@@ -89,16 +91,10 @@ static void tell_address(struct client *client) {
     client_reply(client, &result, NULL);
 }
 
-static void tell_status(struct client *client) {
-    struct attach_files files = {.count = 1, .fds = {status_report(client->uid)}};
-    if (files.fds[0] < 0) {
-        struct error why;
-        error_set(&why, COLLD_ERR_RESOURCE, "the daemon cannot report (%s)", strerror(errno));
-        client_reply(client, &why, NULL);
-        return;
-    }
-    client_reply(client, &SUCCESS, &files);
-    attach_files_close(&files);
+static void drain(struct client *client, uint32_t order) {
+    struct error result;
+    drain_take_order(client->uid, order, &result);
+    client_reply(client, &result, NULL);
 }
 
 static void load_table(struct client *client, struct attach_request *request,
@@ -111,7 +107,7 @@ static void load_table(struct client *client, struct attach_request *request,
 
 static void begin_join(struct client *client, const struct attach_join *join) {
     struct error why;
-    if (attach_check_join(join, &why) == COLLD_OK)
+    if (attach_check_join(join, &why) == COLLD_OK && drain_admits(client->uid, join, &why))
         client->root =
             link_to((struct endpoint){join->root_address, (uint16_t)join->root_port}, &why);
     if (!client->root) {
@@ -119,6 +115,7 @@ static void begin_join(struct client *client, const struct attach_join *join) {
         return;
     }
     client->join = *join;
+    client->since_ns = now_ns();
     client->state = CLIENT_JOINING;
     tell_root(client, CONTROL_JOIN);
 }
@@ -217,14 +214,14 @@ static bool serve(struct client *client, struct attach_request *request,
         return false;
     if (request->kind == ATTACH_ADDRESS)
         tell_address(client);
-    else if (request->kind == ATTACH_STATUS)
-        tell_status(client);
+    else if (request->kind == ATTACH_DRAIN)
+        drain(client, request->drain);
     else if (request->kind == ATTACH_TABLE)
         load_table(client, request, files);
     else if (request->kind == ATTACH_JOIN)
         begin_join(client, &request->join);
     else
-        return false;
+        return inquiry_submit(client, request);
     return true;
 }
 

@@ -6,14 +6,16 @@
 #include <sys/queue.h>
 #include <sys/types.h>
 
+struct inquiry;
 struct job;
 
 struct client {
     uint64_t id;
     enum {
         CLIENT_ATTACHED,
-        CLIENT_JOINING,  /* The root has been told. */
-        CLIENT_STARTING, /* It is in a job whose nodes are getting ready. */
+        CLIENT_INQUIRING, /* It waits for a report. */
+        CLIENT_JOINING,   /* The root has been told. */
+        CLIENT_STARTING,  /* It is in a job whose nodes are getting ready. */
         CLIENT_RUNNING,
     } state;
     uid_t uid;
@@ -21,8 +23,10 @@ struct client {
     struct event *socket;
     struct event *exit; /* A forked child keeps the socket open, so the process is watched too. */
 
+    struct inquiry *queued;
     struct attach_join join;
-    struct link *root; /* While it is joining. */
+    struct link *root; /* While it is joining, since: */
+    uint64_t since_ns;
     struct job *job;
     LIST_ENTRY(client) among_all;
 };

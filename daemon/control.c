@@ -3,6 +3,8 @@
 #include "daemon/client.h"
 #include "daemon/council.h"
 #include "daemon/edition.h"
+#include "daemon/inspect/canvass.h"
+#include "daemon/inspect/witness.h"
 #include "daemon/job.h"
 #include "daemon/ledger.h"
 #include "daemon/muster.h"
@@ -91,6 +93,10 @@ bool control_receive(struct link *link, uint32_t kind, const void *body, size_t 
         return receive_map(link, body, bytes);
     case CONTROL_COUNCIL:
         return council_receive(link, body, bytes);
+    case CONTROL_QUESTION:
+        return witness_receive(link, body, bytes);
+    case CONTROL_ANSWER:
+        return canvass_receive(link, body, bytes);
     default:
         return receive_notice(link, kind, body, bytes);
     }

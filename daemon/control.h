@@ -39,6 +39,9 @@ enum control_kind {
     CONTROL_RELEASE,
     /* Between any two nodes: see council.h. */
     CONTROL_COUNCIL,
+    /* Likewise: see inspect/question.h. */
+    CONTROL_QUESTION,
+    CONTROL_ANSWER,
 };
 
 /* The id of the group that colld_join returns. */

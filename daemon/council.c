@@ -3,6 +3,7 @@
 #include "daemon/base/alloc.h"
 #include "daemon/minutes.h"
 #include "daemon/service.h"
+#include "daemon/tidings.h"
 #include "daemon/voting.h"
 
 #include <errno.h>
@@ -72,6 +73,10 @@ int council_enter(struct group *group, uint32_t rank, enum motion motion, bool s
     uint32_t local_rank = group->job->seats[rank].local_rank;
     uint64_t sequence = member == NO_RANK ? 0 : group->councils[member];
     const struct council *previous = find(group->job, group->id, sequence - 1);
+    if (group->job->abortion.status != COLLD_OK) {
+        *why = group->job->abortion;
+        return -1;
+    }
     if (member == NO_RANK || (previous && previous->lines[local_rank] >= 0)) {
         error_set(why, COLLD_ERR_INVALID,
                   "this rank is still in its last agree or shrink of the group");
@@ -92,6 +97,8 @@ int council_enter(struct group *group, uint32_t rank, enum motion motion, bool s
     if (!council)
         council = convene_group(group, sequence);
     council->lines[local_rank] = line[0];
+    if (council->since_ns == 0)
+        council->since_ns = now_ns();
     council->own_vote.motions |= motion;
     council->own_vote.failed |= !succeeded;
     council_reconsider(council);
@@ -136,6 +143,23 @@ bool council_receive(struct link *link, const void *body, size_t bytes) {
     }
     council_reconsider(council);
     return true;
+}
+
+bool council_holds_rank(const struct job *job, uint32_t local_rank, struct council_wait *wait) {
+    const struct council *council = LIST_FIRST(&job->councils);
+    while (council && council->lines[local_rank] < 0)
+        council = LIST_NEXT(council, in_job);
+    if (!council || job->abortion.status != COLLD_OK)
+        return false;
+    *wait = (struct council_wait){council->about.group, council->about.sequence, council->since_ns,
+                                  council->own_vote.motions};
+    return true;
+}
+
+void councils_dismiss_ranks(const struct job *job, const struct error *why) {
+    const struct council *council;
+    LIST_FOREACH (council, &job->councils, in_job)
+        tidings_of_failure(job, council->lines, why);
 }
 
 void councils_reconsider(struct job *job) {

@@ -22,6 +22,19 @@ int council_enter(struct group *group, uint32_t rank, enum motion motion, bool s
 /* Returns false if the message is malformed. */
 bool council_receive(struct link *link, const void *body, size_t bytes);
 
+struct council_wait {
+    uint64_t group;
+    uint64_t sequence;
+    uint64_t since_ns;
+    uint32_t motion;
+};
+
+/* Whether the rank is waiting for a verdict. */
+bool council_holds_rank(const struct job *job, uint32_t local_rank, struct council_wait *wait);
+
+/* Answers the ranks that wait with an error. The councils sit on, for the other nodes. */
+void councils_dismiss_ranks(const struct job *job, const struct error *why);
+
 /* After one of the job's ranks has gone, or has freed a group. */
 void councils_reconsider(struct job *job);
 void councils_link_broken(struct job *job, struct link *link, enum fate fate);

@@ -191,6 +191,10 @@ bool group_has_lost(const struct job *job, uint64_t id, uint32_t rank) {
 struct group *group_enter(struct job *job, const struct group_wish *wish, uint32_t rank,
                           struct error *why) {
     struct ledger *ledger = ledger_find(job, wish->ledger);
+    if (job->abortion.status != COLLD_OK) {
+        *why = job->abortion;
+        return NULL;
+    }
     error_set(why, COLLD_ERR_INVALID, "the daemon was sent a malformed list of ranks");
     if (!ledger || !wish->ranks || wish->id == WORLD_GROUP ||
         !are_distinct_ranks(job, wish->ranks, wish->count, rank))

@@ -3,6 +3,11 @@
 #include "daemon/base/alloc.h"
 #include "daemon/council.h"
 #include "daemon/group.h"
+#include "daemon/inspect/canvass.h"
+#include "daemon/inspect/clock.h"
+#include "daemon/inspect/inquiry.h"
+#include "daemon/inspect/remains.h"
+#include "daemon/inspect/vigil.h"
 #include "daemon/lane/lanes.h"
 #include "daemon/machine.h"
 #include "daemon/quota.h"
@@ -52,6 +57,7 @@ void job_describe_departure(const struct job *job, uint32_t rank, enum departure
 
 static void destroy(struct job *job) {
     log_info("job \"%s\" has ended", job->join.job);
+    remains_keep(job);
     councils_clear(job);
     ledgers_clear(job);
     if (job->pulse)
@@ -62,9 +68,11 @@ static void destroy(struct job *job) {
     }
     index_remove(&jobs_by_id, &job->id);
     LIST_REMOVE(job, among_all);
+    counts.live--;
     table_destroy(job->table);
     free(job->seats);
     free(job->clients);
+    free(job->residents);
     free(job);
 }
 
@@ -101,15 +109,18 @@ struct link *job_link_to(const struct job *job, uint32_t node, struct error *why
     return link_to(is_here ? (struct endpoint){0} : job->share->nodes[node].control, why);
 }
 
-static void on_pulse(evutil_socket_t fd, short what, void *hall) {
+static void on_pulse(evutil_socket_t fd, short what, void *argument) {
     (void)fd, (void)what;
-    ((struct hall *)hall)->pulse++;
+    struct job *job = argument;
+    job->share->hall->pulse++;
+    vigil_look(job);
 }
 
 static void start_pulse(struct job *job) {
     static const struct timeval interval = {.tv_usec = HEARTBEAT_MS * 1000L};
+    clock_read(); /* Its first reading must precede the journals. */
     job->share->hall->timeout_ms = service.timeout_ms;
-    job->pulse = must(event_new(service.base, -1, EV_PERSIST, on_pulse, job->share->hall));
+    job->pulse = must(event_new(service.base, -1, EV_PERSIST, on_pulse, job));
     event_add(job->pulse, &interval);
 }
 
@@ -129,11 +140,15 @@ static uint32_t seat_ranks(struct job *job, const struct control_map *map,
 
 static void enlist_clients(struct job *job, uint32_t node, const struct map_rank *ranks) {
     for (uint32_t rank = 0; rank < job->join.size; rank++) {
-        struct client *client =
-            job->seats[rank].node == node ? client_find(ranks[rank].client) : NULL;
+        if (job->seats[rank].node != node)
+            continue;
+        struct client *client = client_find(ranks[rank].client);
+        struct resident *resident = &job->residents[job->seats[rank].local_rank];
+        resident->rank = rank;
         if (!client || client->state != CLIENT_JOINING || client->uid != job->uid ||
             client->join.rank != rank)
             continue;
+        resident->pid = client->pid;
         client->state = CLIENT_STARTING;
         client->root = NULL;
         client->job = job;
@@ -220,10 +235,13 @@ bool job_create(struct link *root, const struct control_map *map, const struct n
     job->lanes = map->lanes;
     job->ranks_left = seat_ranks(job, map, ranks);
     job->clients = must_allocate(job->ranks_left, sizeof(struct client *));
+    job->residents = must_allocate(job->ranks_left, sizeof *job->residents);
+    job->since_ns = now_ns();
     enlist_clients(job, map->node, ranks);
     index_add(&jobs_by_id, &job->id);
     LIST_INSERT_HEAD(&jobs, job, among_all);
     counts.started++;
+    counts.live++;
     log_info("job \"%s\" of user %u has %u of its %u ranks here", job->join.job, job->uid,
              job->ranks_left, job->join.size);
 
@@ -328,4 +346,7 @@ void jobs_fail_all(const struct error *why) {
 void jobs_clear(void) {
     for (struct job *job; (job = index_any(&jobs_by_id));)
         destroy(job);
+    remains_clear();
+    canvasses_clear();
+    inquiries_clear();
 }

@@ -10,6 +10,12 @@
 
 enum departure { DEPARTURE_FREED, DEPARTURE_LEFT, DEPARTURE_DIED };
 
+/* One of this node's ranks. It outlasts the rank's client. */
+struct resident {
+    uint32_t rank;
+    pid_t pid;
+};
+
 struct job {
     uint64_t id;
     uint32_t uid;
@@ -23,10 +29,16 @@ struct job {
     uint32_t lanes;     /* That all its nodes have. */
     struct seat *seats; /* By rank. */
 
-    struct client **clients; /* By local rank. NULL for one that is gone. */
+    struct client **clients;    /* By local rank. NULL for one that is gone. */
+    struct resident *residents; /* Likewise. */
     uint32_t ranks_left;
     bool started;
-    struct error failure; /* The first that was not a rank's orderly end. */
+    struct error failure;  /* The first that was not a rank's orderly end. */
+    struct error abortion; /* Once set, it answers every wish for a group or a council. */
+
+    uint64_t since_ns;
+    uint64_t logged_key; /* Of the last long wait that any node has logged, at: */
+    uint64_t logged_ns;
 
     struct index groups_by_id;
     LIST_HEAD(, group) groups;
@@ -68,10 +80,13 @@ void jobs_lose_node(uint64_t id, const struct error *why);
 
 /* For a daemon that is stopping. It tells no other node, since they see its links close. */
 void jobs_fail_all(const struct error *why);
+
+/* With what is kept of failed jobs, and the inquiries. It follows clients_clear. */
 void jobs_clear(void);
 
 struct job_counts {
     uint64_t started;
     uint64_t failed;
+    uint64_t live;
 };
 struct job_counts jobs_counts(void);

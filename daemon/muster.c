@@ -1,6 +1,9 @@
 #include "daemon/muster.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/drain.h"
+#include "daemon/inspect/clock.h"
+#include "daemon/inspect/finding.h"
 #include "daemon/roster.h"
 #include "daemon/service.h"
 
@@ -8,15 +11,15 @@
 #include <string.h>
 #include <sys/queue.h>
 
-enum { MISSING_RANKS_SHOWN = 8 };
-
 struct muster {
     uint32_t uid;
     struct attach_join join; /* As the first rank gave it. */
     struct recruit *recruits;
     uint32_t present;
     uint64_t deadline_ns;
+    uint64_t since_ns;
     struct event *timer;
+    struct event *long_wait;
     LIST_ENTRY(muster) among_all;
 };
 
@@ -30,11 +33,12 @@ static void refuse(struct recruit recruit, const struct error *why) {
 static void destroy(struct muster *muster) {
     LIST_REMOVE(muster, among_all);
     event_free(muster->timer);
+    event_free(muster->long_wait);
     free(muster->recruits);
     free(muster);
 }
 
-static void fail(struct muster *muster, const struct error *why) {
+void muster_fail(struct muster *muster, const struct error *why) {
     log_warning("job \"%s\" cannot start: %s", muster->join.job, why->text);
     for (uint32_t rank = 0; rank < muster->join.size; rank++)
         if (muster->recruits[rank].link)
@@ -42,28 +46,43 @@ static void fail(struct muster *muster, const struct error *why) {
     destroy(muster);
 }
 
+struct muster_state muster_describe(const struct muster *muster) {
+    struct muster_state state = {now_ns() - muster->since_ns, muster->join.size,
+                                 .missing = muster->join.size - muster->present};
+    for (uint32_t rank = 0, shown = 0; rank < state.size && shown < MISSING_RANKS_SHOWN; rank++)
+        if (!muster->recruits[rank].link)
+            state.missing_ranks[shown++] = rank;
+    return state;
+}
+
+static void on_long_wait(evutil_socket_t fd, short what, void *argument) {
+    (void)fd, (void)what;
+    const struct muster *muster = argument;
+    struct muster_state state = muster_describe(muster);
+    finding_log(muster->join.job, finding_of_muster(&state));
+}
+
 static void on_deadline(evutil_socket_t fd, short what, void *argument) {
     (void)fd, (void)what;
     struct muster *muster = argument;
+    struct muster_state state = muster_describe(muster);
+    uint32_t missing = state.missing;
     char list[MISSING_RANKS_SHOWN * 10 + 8] = "";
-    uint32_t missing = muster->join.size - muster->present;
-    for (uint32_t rank = 0, shown = 0; rank < muster->join.size && shown < MISSING_RANKS_SHOWN;
-         rank++)
-        if (!muster->recruits[rank].link)
-            snprintf(list + strlen(list), sizeof list - strlen(list), "%s%u", shown++ ? ", " : "",
-                     rank);
+    for (uint32_t i = 0; i < MIN(missing, (uint32_t)MISSING_RANKS_SHOWN); i++)
+        snprintf(list + strlen(list), sizeof list - strlen(list), "%s%u", i > 0 ? ", " : "",
+                 state.missing_ranks[i]);
     struct error why;
     error_set(&why, COLLD_ERR_TIMEOUT,
               "rank%s %s%s did not join in time; check that every rank has started, with the same "
               "COLLD_JOB and COLLD_ROOT, or raise COLLD_JOIN_TIMEOUT",
               missing > 1 ? "s" : "", list, missing > MISSING_RANKS_SHOWN ? " and more" : "");
-    fail(muster, &why);
+    muster_fail(muster, &why);
 }
 
-static struct muster *find(const struct control_join *message) {
+struct muster *muster_find(uint32_t uid, const char *name) {
     struct muster *muster;
     LIST_FOREACH (muster, &musters, among_all)
-        if (muster->uid == message->uid && strcmp(muster->join.job, message->join.job) == 0)
+        if (muster->uid == uid && strcmp(muster->join.job, name) == 0)
             break;
     return muster;
 }
@@ -75,6 +94,11 @@ static struct muster *create(const struct control_join *message) {
     muster->recruits = must_allocate(message->join.size, sizeof *muster->recruits);
     muster->deadline_ns = UINT64_MAX;
     muster->timer = must(evtimer_new(service.base, on_deadline, muster));
+    muster->since_ns = now_ns();
+    muster->long_wait = must(evtimer_new(service.base, on_long_wait, muster));
+    struct timeval long_wait = timeval_of_ns(service.long_wait_ms * NS_PER_MS);
+    if (service.long_wait_ms > 0)
+        evtimer_add(muster->long_wait, &long_wait);
     LIST_INSERT_HEAD(&musters, muster, among_all);
     return muster;
 }
@@ -85,7 +109,7 @@ static void shorten_deadline(struct muster *muster, uint32_t timeout_ms) {
     if (deadline_ns >= muster->deadline_ns)
         return;
     muster->deadline_ns = deadline_ns;
-    struct timeval timeout = {timeout_ms / 1000, timeout_ms % 1000 * 1000L};
+    struct timeval timeout = timeval_of_ns(timeout_ms * NS_PER_MS);
     evtimer_add(muster->timer, &timeout);
 }
 
@@ -115,7 +139,7 @@ static colld_status check_fit(const struct muster *muster, const struct attach_j
 void muster_join(struct link *link, const struct control_join *message) {
     const struct attach_join *join = &message->join;
     struct recruit recruit = {link, message->client};
-    struct muster *muster = find(message);
+    struct muster *muster = muster_find(message->uid, message->join.job);
     struct error why;
     const char *running_on = roster_host_of_rank(message->uid, join->job, join->rank);
     if (running_on) {
@@ -128,7 +152,11 @@ void muster_join(struct link *link, const struct control_join *message) {
     }
     if (muster && check_fit(muster, join, link_peer(link)->host, &why) != COLLD_OK) {
         refuse(recruit, &why);
-        fail(muster, &why);
+        muster_fail(muster, &why);
+        return;
+    }
+    if (!muster && !drain_admits(message->uid, join, &why)) {
+        refuse(recruit, &why);
         return;
     }
 
@@ -143,7 +171,7 @@ void muster_join(struct link *link, const struct control_join *message) {
 }
 
 void muster_withdraw(struct link *link, const struct control_join *message) {
-    struct muster *muster = find(message);
+    struct muster *muster = muster_find(message->uid, message->join.job);
     uint32_t rank = message->join.rank;
     if (!muster || rank >= muster->join.size || muster->recruits[rank].link != link ||
         muster->recruits[rank].client != message->client)
@@ -152,7 +180,15 @@ void muster_withdraw(struct link *link, const struct control_join *message) {
     error_set(&why, COLLD_ERR_PEER_LOST,
               "rank %u on %s died while joining; check its output, then restart the job", rank,
               link_peer(link)->host);
-    fail(muster, &why);
+    muster_fail(muster, &why);
+}
+
+void musters_visit(void (*visit)(uint32_t uid, const struct attach_join *join, uint64_t since_ns,
+                                 void *context),
+                   void *context) {
+    const struct muster *muster;
+    LIST_FOREACH (muster, &musters, among_all)
+        visit(muster->uid, &muster->join, muster->since_ns, context);
 }
 
 void musters_link_broken(struct link *link, const struct error *why) {
@@ -160,7 +196,7 @@ void musters_link_broken(struct link *link, const struct error *why) {
         next = LIST_NEXT(muster, among_all);
         for (uint32_t rank = 0; rank < muster->join.size; rank++) {
             if (muster->recruits[rank].link == link) {
-                fail(muster, why);
+                muster_fail(muster, why);
                 break;
             }
         }

@@ -12,6 +12,7 @@ struct quota {
     uint32_t clients;
     uint32_t groups; /* Up to MAX_GROUPS. Each job's world is one. */
     struct budget address_space;
+    uint64_t paid_off_ns; /* See inspect/effort.h. */
 };
 
 /* It lasts until quotas_clear, since a lane may give address space back after the job has gone. */

@@ -385,6 +385,10 @@ bool roster_receive(struct link *link, uint32_t kind, const struct control_notic
     return true;
 }
 
+bool rosters_exist(void) {
+    return !LIST_EMPTY(&rosters);
+}
+
 void rosters_link_broken(struct link *link) {
     for (struct roster *roster = LIST_FIRST(&rosters), *next; roster; roster = next) {
         next = LIST_NEXT(roster, among_all);

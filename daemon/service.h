@@ -16,6 +16,7 @@ struct service {
     uint64_t cache_bytes;
     uint32_t timeout_ms;
     uint32_t long_wait_ms; /* A call that has waited this long is logged. 0: never. */
+    bool draining;         /* See drain.h. */
 };
 
 extern struct service service;

@@ -27,6 +27,7 @@ struct council {
 
     int *lines; /* By local rank: where a rank that has called hears the verdict, or -1. */
     struct verdict own_vote;
+    uint64_t since_ns; /* When the first of them called. */
 
     struct delegate *delegates;
     uint32_t delegate_count;

@@ -1,42 +1,35 @@
 #include "daemon/status.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/drain.h"
 #include "daemon/group.h"
+#include "daemon/inspect/docket.h"
 #include "daemon/lane/lanes.h"
 #include "daemon/net/guard.h"
 #include "daemon/service.h"
+#include "daemon/setup.h"
 #include "daemon/usage.h"
-#include "proto/memfd.h"
 
+#include <sodium.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
+enum { DIGEST_BYTES_SHOWN = 4 };
+
 struct survey {
-    uid_t reader;
+    uint32_t asker;
     json_t *jobs;
     json_t *joining; /* The same objects, by owner and name. */
     json_t *hidden;  /* A set of the jobs of other users. */
     struct usage *usage;
 };
 
-/* Users choose these, and JSON takes only UTF-8. */
-static json_t *printable(const char *text) {
-    char copy[ERROR_TEXT_BYTES];
-    snprintf(copy, sizeof copy, "%s", text);
-    text_make_printable(copy, sizeof copy);
-    return json_string(copy);
-}
-
-static bool may_see(const struct survey *survey, uid_t owner) {
-    return service_is_administrator(survey->reader) || survey->reader == owner;
-}
-
-static json_t *describe_job(const struct attach_join *join, uid_t owner, uint32_t nodes,
-                            uint32_t groups, const char *state) {
-    return json_pack("{so sI sI sI sI ss s[]}", "name", printable(join->job), "uid",
-                     (json_int_t)owner, "size", (json_int_t)join->size, "nodes", (json_int_t)nodes,
-                     "groups", (json_int_t)groups, "state", state, "ranks");
+static json_t *describe_job(const struct matter *matter) {
+    json_t *entry = matter_describe(matter);
+    json_int_t groups = matter->job ? matter->job->group_count : 0;
+    json_object_update_new(entry, json_pack("{sI sI s[]}", "nodes", (json_int_t)matter->node_count,
+                                            "groups", groups, "ranks"));
+    return entry;
 }
 
 static void add_rank(json_t *job, const struct client *client, uint64_t operations) {
@@ -59,18 +52,14 @@ static void visit_job(const struct job *job, void *context) {
     const struct group *group;
     LIST_FOREACH (group, &job->groups, in_job)
         usage_add(survey->usage, group->share);
-    if (!may_see(survey, job->uid)) {
+    if (!asker_may_see(survey->asker, job->uid)) {
         json_object_setn_new_nocheck(survey->hidden, (const char *)&job->id, sizeof job->id,
                                      json_null());
         return;
     }
 
-    const char *state = job->started ? "running" : "joining";
-    bool failed = job->failure.status != COLLD_OK;
-    json_t *entry = describe_job(&job->join, job->uid, job->share->node_count, job->group_count,
-                                 failed ? "failed" : state);
-    if (failed)
-        json_object_set_new(entry, "error", printable(job->failure.text));
+    struct matter matter = matter_of_job(job);
+    json_t *entry = describe_job(&matter);
     for (uint32_t i = 0; i < job->share->local_ranks; i++)
         if (job->clients[i])
             add_rank(entry, job->clients[i], operations_of(job, i));
@@ -84,13 +73,14 @@ static void visit_client(const struct client *client, void *context) {
         return;
     char key[JOB_NAME_BYTES + 16];
     snprintf(key, sizeof key, "%u %s", client->uid, client->join.job);
-    if (!may_see(survey, client->uid)) {
+    if (!asker_may_see(survey->asker, client->uid)) {
         json_object_set_new_nocheck(survey->hidden, key, json_null());
         return;
     }
     json_t *entry = json_object_get(survey->joining, key);
     if (!entry) {
-        entry = describe_job(&client->join, client->uid, 0, 0, "joining");
+        struct matter matter = matter_of_join(client->uid, &client->join, client->since_ns);
+        entry = describe_job(&matter);
         json_object_set_nocheck(survey->joining, key, entry);
         json_array_append_new(survey->jobs, entry);
     }
@@ -122,27 +112,42 @@ static json_t *describe_counters(void) {
                         0);
 }
 
-int status_report(uid_t reader) {
-    struct survey survey = {reader, json_array(), json_object(), json_object(), usage_create()};
+/* Daemons may give one name to different tables. */
+static json_t *describe_table_digest(void) {
+    size_t bytes;
+    const char *text = table_text(service.table, &bytes);
+    uint8_t digest[crypto_generichash_BYTES_MIN];
+    char hex[2 * DIGEST_BYTES_SHOWN + 1];
+    crypto_generichash(digest, sizeof digest, (const uint8_t *)text, bytes, NULL, 0);
+    return json_string(sodium_bin2hex(hex, sizeof hex, digest, DIGEST_BYTES_SHOWN));
+}
+
+json_t *status_describe_daemon(void) {
+    const struct card *card = &service.card;
+    return json_pack("{ss ss si ss ss si so so sI sb sb so}", "version", COLLD_VERSION, "host",
+                     card->node.host, "pid", (int)getpid(), "address",
+                     service.has_key ? endpoint_describe(card->node.control).text : "", "transport",
+                     service.transport, "lanes", (int)card->lane_count, "table",
+                     json_printable(table_name(service.table)), "table_digest",
+                     describe_table_digest(), "job_count", (json_int_t)jobs_counts().live,
+                     "draining", service.draining, "idle", drain_is_idle(), "setup",
+                     setup_report());
+}
+
+void status_pursue(struct inquiry *inquiry) {
+    struct survey survey = {inquiry->asker, json_array(), json_object(), json_object(),
+                            usage_create()};
     json_t *peers = json_array();
     jobs_visit(visit_job, &survey);
     clients_visit(visit_client, &survey);
     links_visit_peers(visit_peer, peers);
 
-    const struct card *card = &service.card;
-    json_t *report = json_pack("{ss ss si ss ss si so sI so so so so}", "version", COLLD_VERSION,
-                               "host", card->node.host, "pid", (int)getpid(), "address",
-                               service.has_key ? endpoint_describe(card->node.control).text : "",
-                               "transport", service.transport, "lanes", (int)card->lane_count,
-                               "table", printable(table_name(service.table)), "other_users_jobs",
-                               (json_int_t)json_object_size(survey.hidden), "jobs", survey.jobs,
-                               "peers", peers, "counters", describe_counters(), "algorithms",
-                               usage_report_and_destroy(survey.usage));
-    char *text = must(json_dumps(report, JSON_COMPACT));
-    int fd = memfd_from_bytes("colld-status", text, strlen(text));
-    free(text);
-    json_decref(report);
+    json_object_update_new(inquiry->report, status_describe_daemon());
+    json_object_update_new(inquiry->report,
+                           json_pack("{sI so so so so}", "other_users_jobs",
+                                     (json_int_t)json_object_size(survey.hidden), "jobs",
+                                     survey.jobs, "peers", peers, "counters", describe_counters(),
+                                     "algorithms", usage_report_and_destroy(survey.usage)));
     json_decref(survey.joining);
     json_decref(survey.hidden);
-    return fd;
 }

@@ -1,8 +1,11 @@
 /* The report behind `colldctl status`. */
 #pragma once
 
-#include <sys/types.h>
+#include "daemon/inspect/inquiry.h"
 
-/* Returns a file of JSON, or -1 with errno set. Only root and the daemon's own user see the jobs of
- * others; everyone else sees how many there are. */
-int status_report(uid_t reader);
+/* Only root and the daemon's own user see the jobs of others; everyone else sees how many there
+ * are. */
+void status_pursue(struct inquiry *inquiry);
+
+/* The part that is about no job, which anybody may see. */
+json_t *status_describe_daemon(void);

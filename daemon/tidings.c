@@ -17,6 +17,10 @@ static void tell_all(const struct job *job, const int *lines, struct attach_repl
             attach_send(lines[rank], reply, sizeof *reply, files);
 }
 
+void tidings_of_failure(const struct job *job, const int *lines, const struct error *why) {
+    tell_all(job, lines, &(struct attach_reply){.result = *why}, NULL);
+}
+
 void tidings_of_exclusion(const struct job *job, const int *lines) {
     struct attach_reply reply = {0};
     error_set(&reply.result, COLLD_ERR_PEER_LOST,
@@ -36,7 +40,7 @@ static void tell_survivors(struct job *job, const struct ballot *decided, const 
 
     struct attach_reply reply = {.verdict = ballot_survivors_id(message)};
     ledger_found(job, reply.verdict, ranks, count);
-    job->failure.status = COLLD_OK;
+    job->failure = job->abortion;
     int file = memfd_from_bytes("colld-survivors", ranks, count * sizeof *ranks);
     if (file < 0)
         error_set(&reply.result, COLLD_ERR_RESOURCE,

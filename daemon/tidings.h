@@ -7,4 +7,5 @@
 
 /* For a shrink, it first founds the survivors' ledger. */
 void tidings_of_verdict(struct job *job, const struct ballot *decided, const int *lines);
+void tidings_of_failure(const struct job *job, const int *lines, const struct error *why);
 void tidings_of_exclusion(const struct job *job, const int *lines);

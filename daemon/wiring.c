@@ -1,6 +1,7 @@
 #include "daemon/wiring.h"
 
 #include "daemon/group.h"
+#include "daemon/inspect/canvass.h"
 #include "daemon/muster.h"
 #include "daemon/roster.h"
 
@@ -9,6 +10,7 @@ static void on_link_broken(struct link *link, enum fate fate, const struct error
     musters_link_broken(link, why);
     rosters_link_broken(link);
     jobs_link_broken(link, fate, why);
+    canvasses_link_broken(link);
 }
 
 static void on_peer_lost(uint64_t id, const struct error *why) {

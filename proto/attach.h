@@ -6,10 +6,18 @@
 
 enum attach_kind {
     ATTACH_ADDRESS = 1, /* The reply's text is the daemon's "address:port", or empty. */
-    ATTACH_STATUS,      /* The reply brings a file of JSON. */
-    ATTACH_TABLE,       /* Brings a file with the text of a new table. */
-    ATTACH_JOIN,        /* The reply brings the world's charter and board, then the job's files. */
-    ATTACH_GROUP_OPEN,  /* Its ranks are in the hall. The reply brings a charter and a board. */
+    /* Inquiries. The reply brings a stream of JSON, and then of a NUL and data if there is any. */
+    ATTACH_STATUS,
+    ATTACH_CLUSTER,
+    ATTACH_WHY,
+    ATTACH_TOP,
+    ATTACH_TRACE,
+    ATTACH_ABORT,
+
+    ATTACH_DRAIN,
+    ATTACH_TABLE,      /* Brings a file with the text of a new table. */
+    ATTACH_JOIN,       /* The reply brings the world's charter and board, then the job's files. */
+    ATTACH_GROUP_OPEN, /* Its ranks are in the hall. The reply brings a charter and a board. */
     ATTACH_LEAVE,
     /* The reply brings a socket, on which the verdict comes as a second reply. For a shrink that
      * brings a file of the survivors' world ranks. */
@@ -41,6 +49,16 @@ struct attach_join {
 /* Whether the name, rank and size make sense. */
 colld_status attach_check_join(const struct attach_join *join, struct error *error);
 
+enum { MAX_PATIENCE_MS = 600 * 1000 };
+
+struct attach_inquiry {
+    char job[JOB_NAME_BYTES]; /* A name or an id. Empty for all of the user's. */
+    char reason[256];         /* For an abort. */
+    uint32_t patience_ms;     /* With other daemons. */
+};
+
+enum drain_order { DRAIN_START, DRAIN_IF_IDLE, DRAIN_CANCEL };
+
 /* Both begin with the version, in every version. */
 struct attach_request {
     uint32_t version;
@@ -54,6 +72,8 @@ struct attach_request {
             uint64_t rank_count;
             uint64_t ledger; /* That keeps its faults: its parent's, or a shrink's. */
         } open;
+        struct attach_inquiry inquiry;
+        uint32_t drain;
         uint32_t succeeded;
         char table_name[ERROR_TEXT_BYTES / 2];
     };

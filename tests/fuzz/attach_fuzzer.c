@@ -6,7 +6,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes) {
     static tape_step *const steps[] = {visitors_request, visitors_request, visitors_request,
-                                       visitors_hang_up};
+                                       visitors_hang_up, visitors_wait_and_inquire};
     struct tape tape = {data, bytes};
     uint32_t ranks = 1 + tape_below(&tape, VISITORS);
     control_plane_start();

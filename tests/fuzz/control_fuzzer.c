@@ -1,6 +1,9 @@
 /* Any messages from daemons that hold the key, about a job that has ranks here. Its root is this
  * daemon or a peer. */
 #include "daemon/ballot.h"
+#include "daemon/inspect/attendance.h"
+#include "daemon/inspect/question.h"
+#include "daemon/inspect/rank_state.h"
 #include "daemon/service.h"
 #include "tests/fuzz/control_plane.h"
 #include "tests/fuzz/fuzzer.h"
@@ -140,6 +143,61 @@ static void answer_council(struct tape *tape) {
     send_ballot(tape, tape_below(tape, PEERS), &draft, &message);
 }
 
+static void ask_question(struct tape *tape) {
+    const struct job *job = control_plane_pick_job(tape);
+    struct question question = {.job = job ? job->id : 0, .owner = getuid(), .name = "job"};
+    question.from.asker = tape_below(tape, 2);
+    question.topic = tape_below(tape, TOPICS);
+    question.amount = tape_number(tape);
+    struct draft draft = {0};
+    append(&draft, &question, sizeof question);
+    struct subject subject = {.group = tape_number(tape)};
+    subject.is_council = tape_below(tape, 2);
+    if (question.topic == TOPIC_ATTENDANCE)
+        append(&draft, &subject, sizeof subject);
+    else if (question.topic == TOPIC_ABORT)
+        append(&draft, &(struct error){COLLD_ERR_ABORTED, "aborted"}, sizeof(struct error));
+    send_from(tape, tape_below(tape, PEERS), CONTROL_QUESTION, draft.body, draft.bytes);
+}
+
+static void append_testimony(struct tape *tape, struct draft *draft, enum topic topic,
+                             uint32_t rank) {
+    if (topic == TOPIC_WAITS) {
+        struct rank_state state = {rank, 1, .is_blocked = true, .open = {NS_PER_S}};
+        state.process = PROCESS_STATES - 1 - tape_below(tape, PROCESS_STATES);
+        state.open.call = tape_below(tape, CALLS_OBSERVED);
+        state.peer = tape_below(tape, MAX_JOB_RANKS + 1);
+        append(draft, &state, sizeof state);
+    } else if (topic == TOPIC_ATTENDANCE) {
+        append(draft, &(struct attendance){local_ranks + peer_count, 1}, sizeof(struct attendance));
+        append_ranks(draft, WORLD_GROUP);
+        append(draft, &(uint32_t){tape_byte(tape)}, sizeof(uint32_t));
+    } else if (topic == TOPIC_DAEMON) {
+        struct node_info peer = peer_info(tape_below(tape, PEERS));
+        append(draft, "{}", sizeof "{}");
+        append(draft, &peer, sizeof peer);
+    } else {
+        draft->bytes +=
+            tape_read(tape, draft->body + draft->bytes, 8 * (size_t)tape_below(tape, 8));
+    }
+}
+
+/* Every peer answers the last question that any was asked. */
+static void answer_question(struct tape *tape) {
+    struct draft draft;
+    struct question question;
+    if (peers_recall(CONTROL_QUESTION, draft.body) < sizeof question)
+        return;
+    memcpy(&question, draft.body, sizeof question);
+    for (uint32_t peer = peer_count; peer-- > 0; question.from.place--) {
+        struct answer answer = {question.from, tape_below(tape, 8) / 6 * (1 + tape_below(tape, 2))};
+        draft.bytes = 0;
+        append(&draft, &answer, sizeof answer);
+        append_testimony(tape, &draft, question.topic, local_ranks + peer);
+        send_from(tape, peer, CONTROL_ANSWER, draft.body, draft.bytes);
+    }
+}
+
 static void send_any(struct tape *tape) {
     uint32_t peer = tape_below(tape, PEERS);
     enum control_kind kind = CONTROL_JOIN + tape_below(tape, CONTROL_COUNCIL - CONTROL_JOIN + 1);
@@ -178,9 +236,11 @@ static void start_job(struct tape *tape) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes) {
-    static tape_step *const steps[] = {send_any,         send_any,         send_any,
-                                       answer_council,   visitors_request, visitors_request,
-                                       visitors_hang_up, peers_break};
+    static tape_step *const steps[] = {
+        send_any,         send_any,         send_any,
+        answer_council,   visitors_request, visitors_request,
+        visitors_hang_up, peers_break,      visitors_wait_and_inquire,
+        ask_question,     answer_question,  answer_question};
     struct tape tape = {data, bytes};
     control_plane_start();
     peers_forget();

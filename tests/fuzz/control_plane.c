@@ -7,10 +7,12 @@
 #include "daemon/quota.h"
 #include "daemon/roster.h"
 #include "daemon/service.h"
+#include "daemon/setup.h"
 #include "daemon/wiring.h"
 #include "tests/fuzz/fuzzer.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <unistd.h>
 
 /* So that no link falls silent by the clock, which no input could repeat. */
@@ -35,9 +37,12 @@ static int count_descriptors(void) {
 
 void control_plane_start(void) {
     static const struct keyring keyring = {.count = 1};
+    static const struct settings settings;
     struct error error;
     if (!service.base) {
         log_set_quiet(true);
+        signal(SIGPIPE, SIG_IGN);
+        setup_record(&settings);
         assert(machine_start(NULL, &error) == COLLD_OK);
         service = (struct service){.base = must(event_base_new()),
                                    .card = {{OWN_NODE_ID, {1, 1}, "here"}, .lane_count = 1},
@@ -47,6 +52,7 @@ void control_plane_start(void) {
     if (!service.table)
         service.table = must(table_default(&error));
     last_id = 0;
+    service.draining = false;
     idle_descriptors = count_descriptors();
     links_start(service.base, &service.card, &keyring, TIMEOUT_MS, &link_handlers);
 }

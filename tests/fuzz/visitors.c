@@ -1,6 +1,7 @@
 #include "tests/fuzz/visitors.h"
 
 #include "daemon/group.h"
+#include "daemon/inspect/journals.h"
 #include "proto/memfd.h"
 #include "tests/fuzz/control_plane.h"
 #include "tests/fuzz/fuzzer.h"
@@ -12,7 +13,7 @@
 static struct visitor {
     uint64_t client; /* 0 while it has no socket. */
     int socket;
-} visitors[VISITORS];
+} visitors[VISITORS + 1]; /* The last only inquires. */
 
 static struct attach_join job_join;
 
@@ -101,6 +102,30 @@ static void write_to_board(struct tape *tape, const struct client *client, uint6
     tape_scribble(tape, board->head->tallies, sizeof board->head->tallies);
 }
 
+/* And these for an inquiry. The call began at some time since the fuzzer did, or long before. */
+static void write_to_journal(struct tape *tape, const struct client *client, uint64_t group) {
+    const struct job *job = client->job;
+    struct journal *journal =
+        (struct journal *)journal_of(job, job->seats[client->join.rank].local_rank);
+    struct journal_record record = {.began = 1, .group = group};
+    record.call = (uint8_t)tape_below(tape, CALL_KINDS + 1);
+    record.number = tape_number(tape);
+    record.peer = (uint32_t)tape_number(tape);
+    journal_begin(journal, &record);
+    if (tape_below(tape, 4) < 3)
+        journal->awaited = record;
+    if (tape_below(tape, 4) == 3)
+        tape_scribble(tape, journal, offsetof(struct journal, records[2]));
+}
+
+/* Any other patience would let the clock decide what an input does. */
+static struct attach_inquiry pick_inquiry(struct tape *tape) {
+    struct attach_inquiry inquiry = {"job",
+                                     .patience_ms = tape_below(tape, 4) < 3 ? MAX_PATIENCE_MS : 0};
+    inquiry.job[tape_below(tape, 4) ^ 3] = '\0';
+    return inquiry;
+}
+
 static struct attach_files pick_table(struct tape *tape) {
     char text[64] = "colld-table 1\nbcast -> chain\n";
     size_t bytes = tape_damage(tape, text, strlen(text), sizeof text);
@@ -122,6 +147,8 @@ void visitors_request(struct tape *tape) {
         request.join = visitor_join_of(visitor);
     else if (request.kind == ATTACH_TABLE)
         files = pick_table(tape);
+    else if (request.kind >= ATTACH_STATUS && request.kind <= ATTACH_ABORT)
+        request.inquiry = pick_inquiry(tape);
     else if (request.kind == ATTACH_GROUP_OPEN && is_running)
         list_ranks(tape, client, &request);
     else
@@ -132,13 +159,26 @@ void visitors_request(struct tape *tape) {
     attach_files_close(&files);
 }
 
+void visitors_wait_and_inquire(struct tape *tape) {
+    uint64_t group = tape_number(tape);
+    uint32_t waiters = tape_byte(tape);
+    for (uint32_t visitor = 0; visitor < VISITORS; visitor++) {
+        const struct client *client = visitor_client(visitor);
+        if (client && client->state == CLIENT_RUNNING && waiters >> visitor & 1)
+            write_to_journal(tape, client, group);
+    }
+    struct attach_request request = {.kind = ATTACH_WHY + tape_below(tape, 4)};
+    request.inquiry = pick_inquiry(tape);
+    send_request(tape, &visitors[VISITORS], &request, NULL);
+}
+
 void visitors_hang_up(struct tape *tape) {
-    hang_up(&visitors[tape_below(tape, VISITORS)]);
+    hang_up(&visitors[tape_below(tape, VISITORS + 1)]);
     if (tape_below(tape, 2) == 0)
         control_plane_settle();
 }
 
 void visitors_stop(void) {
-    for (uint32_t visitor = 0; visitor < VISITORS; visitor++)
+    for (uint32_t visitor = 0; visitor <= VISITORS; visitor++)
         hang_up(&visitors[visitor]);
 }

@@ -19,4 +19,5 @@ const struct client *visitor_client(uint32_t visitor);
 
 /* Steps. */
 void visitors_request(struct tape *tape);
+void visitors_wait_and_inquire(struct tape *tape);
 void visitors_hang_up(struct tape *tape);

@@ -51,7 +51,7 @@ test_a_job_on_two_nodes() {
     expect_equal "$(ask '.jobs[] | [.name, .state, .size, .nodes, .ranks]')" \
         "[\"train\",\"running\",2,2,[{\"rank\":0,\"pid\":$!,\"operations\":3}]]"
     expect_status 0 colldctl status
-    expect_match out "^  \"train\" running: uid $EUID, size 2, nodes 2, groups 1$"
+    expect_match out "^  \"train\" running: uid $EUID, size 2, nodes 2, groups 1, id [0-9a-f]{16}$"
     expect_match out "^    rank 0: pid $!, operations 3$"
     expect_match out '^  .* \(127\.0\.0\.1:[0-9]+\): sent [1-9]'
     expect_match out '^  allreduce .* 3 +12 B$'

@@ -67,6 +67,12 @@ int cli_next_option(int argc, char **argv, const char *letters, const struct opt
     return option;
 }
 
+const char *cli_optional_operand(int argc, char **argv) {
+    if (optind + 1 < argc)
+        exit(cli_usage_error("unexpected argument \"%s\"", argv[optind + 1]));
+    return optind < argc ? argv[optind] : NULL;
+}
+
 long cli_number(const char *option, const char *text, long lowest, long highest) {
     char *end;
     errno = 0;

@@ -25,6 +25,9 @@ int cli_usage_error(const char *format, ...) PRINTF_LIKE(1, 2);
  * `letters` may begin with '+', to stop at the first operand. */
 int cli_next_option(int argc, char **argv, const char *letters, const struct option *options);
 
+/* The one operand that follows the options, or NULL. More than one exits with a usage error. */
+const char *cli_optional_operand(int argc, char **argv);
+
 /* The whole number in `text`. Anything else, or one out of range, exits with a usage error that
  * names `option`. */
 long cli_number(const char *option, const char *text, long lowest, long highest);

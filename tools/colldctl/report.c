@@ -1,28 +1,109 @@
 #include "tools/colldctl/report.h"
 
-#include "proto/attach.h"
 #include "tools/colldctl/cli.h"
 
+#include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
-json_t *report_fetch(const char *socket, struct error *error) {
+enum { STATUS_TIMEOUT_MS = 30000 };
+
+/* Returns the stream on which the report comes, or -1. */
+static int ask(const char *socket, struct inquiry inquiry, struct error *error) {
+    /* The rest of the time is for the daemon to work, and for this program to start and print. */
+    struct attach_request request = {.kind = inquiry.kind,
+                                     .inquiry.patience_ms = inquiry.timeout_ms / 3 * 2};
+    const char *job = inquiry.job ? inquiry.job : "";
+    if (inquiry.job && (!*job || strlen(job) >= JOB_NAME_BYTES)) {
+        error_set(error, COLLD_ERR_INVALID, "a job's name has 1 to %d bytes", JOB_NAME_BYTES - 1);
+        return -1;
+    }
+    snprintf(request.inquiry.job, sizeof request.inquiry.job, "%s", job);
+    snprintf(request.inquiry.reason, sizeof request.inquiry.reason, "%s",
+             inquiry.reason ? inquiry.reason : "");
     int connection = attach_connect(socket, error);
     if (connection < 0)
-        return NULL;
-    struct attach_request request = {.kind = ATTACH_STATUS};
-    struct attach_files files;
-    colld_status status = attach_call(connection, &request, error, &files);
+        return -1;
+    struct attach_files files = {0};
+    attach_set_timeout(connection, (uint64_t)inquiry.timeout_ms / 10 * 9);
+    if (attach_call(connection, &request, error, &files) == COLLD_OK && files.count != 1) {
+        error_set(error, COLLD_ERR_REFUSED, "no report came with the daemon's reply");
+        attach_files_close(&files);
+    }
     close(connection);
-    if (status != COLLD_OK)
-        return NULL;
+    if (files.count == 0)
+        return -1;
+    attach_set_timeout(files.fds[0], inquiry.timeout_ms);
+    return files.fds[0];
+}
 
-    json_error_t problem = {.text = "no file came with the reply"};
-    bool readable = files.count > 0 && lseek(files.fds[0], 0, SEEK_SET) == 0;
-    json_t *report = readable ? json_loadfd(files.fds[0], 0, &problem) : NULL;
-    attach_files_close(&files);
+/* Sets errno if it returns false. The caller frees the bytes either way. */
+static bool read_to_end(int stream, struct report_data *all) {
+    char *bytes = NULL;
+    FILE *memory = open_memstream(&bytes, &all->size);
+    if (!memory)
+        return false;
+    char piece[64 * KIB];
+    ssize_t got;
+    while ((got = TEMP_FAILURE_RETRY(read(stream, piece, sizeof piece))) > 0)
+        fwrite(piece, 1, (size_t)got, memory);
+    bool is_whole = !ferror(memory) && got == 0;
+    is_whole &= fclose(memory) == 0;
+    all->bytes = (uint8_t *)bytes;
+    return is_whole;
+}
+
+static json_t *inquire(const char *socket, struct inquiry inquiry, struct report_data *data,
+                       struct error *error) {
+    int stream = ask(socket, inquiry, error);
+    if (stream < 0)
+        return NULL;
+    struct report_data all = {0};
+    json_error_t problem;
+    json_t *report = NULL;
+    if (read_to_end(stream, &all))
+        report = json_loads((const char *)all.bytes, 0, &problem);
+    else
+        snprintf(problem.text, sizeof problem.text, "%s", strerror(errno));
+    close(stream);
     if (!report)
         error_set(error, COLLD_ERR_REFUSED, "cannot read the daemon's report (%s)", problem.text);
+    if (!report || !data) {
+        free(all.bytes);
+        return report;
+    }
+    size_t text_bytes = MIN(strlen((const char *)all.bytes) + 1, all.size);
+    *data = (struct report_data){all.bytes, all.size - text_bytes};
+    memmove(all.bytes, all.bytes + text_bytes, data->size);
     return report;
+}
+
+json_t *report_inquire(struct inquiry inquiry, struct report_data *data, struct error *error) {
+    return inquire(NULL, inquiry, data, error);
+}
+
+json_t *report_fetch(const char *socket, struct error *error) {
+    return inquire(socket, (struct inquiry){ATTACH_STATUS, .timeout_ms = STATUS_TIMEOUT_MS}, NULL,
+                   error);
+}
+
+json_t *cluster_fetch(uint32_t timeout_ms, struct error *error) {
+    return inquire(NULL, (struct inquiry){ATTACH_CLUSTER, .timeout_ms = timeout_ms}, NULL, error);
+}
+
+uint32_t report_parse_timeout(const char *seconds) {
+    return (uint32_t)cli_number("--timeout", seconds, 1, MAX_PATIENCE_MS / 1000) * 1000;
+}
+
+const char *report_silence(const json_t *node) {
+    static const char *const meanings[][2] = {
+        {"silent", "does not answer"},
+        {"unreachable", "cannot be reached"},
+        {"busy", "is too busy with your other requests to answer"}};
+    for (size_t i = 0; i < ARRAY_LEN(meanings); i++)
+        if (strcmp(report_text(node, "response"), meanings[i][0]) == 0)
+            return meanings[i][1];
+    return NULL;
 }
 
 const char *report_text(const json_t *object, const char *field) {
@@ -34,19 +115,19 @@ long long report_number(const json_t *object, const char *field) {
     return json_integer_value(json_object_get(object, field));
 }
 
-struct size_text {
-    char text[24];
-};
-
-static struct size_text describe_size(const json_t *object, const char *field) {
-    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB"};
-    double amount = (double)report_number(object, field);
+struct size_text report_describe_bytes(double bytes) {
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    double amount = bytes;
     size_t unit = 0;
     for (; amount >= KIB && unit + 1 < ARRAY_LEN(units); unit++)
         amount /= KIB;
     struct size_text size;
     snprintf(size.text, sizeof size.text, "%.*f %s", unit > 0, amount, units[unit]);
     return size;
+}
+
+static struct size_text describe_size(const json_t *object, const char *field) {
+    return report_describe_bytes((double)report_number(object, field));
 }
 
 struct traffic_text report_describe_traffic(const json_t *object) {

@@ -1,13 +1,21 @@
 /* colldctl status: what this node's daemon is doing. */
 #include "tools/colldctl/cli.h"
 #include "tools/colldctl/commands.h"
+#include "tools/colldctl/grid.h"
 #include "tools/colldctl/report.h"
 
+#include <locale.h>
+
+enum { CLUSTER_TIMEOUT_MS = 3000 };
+
 static const char help[] =
-    "Usage: colldctl status [--json]\n"
+    "Usage: colldctl status [--cluster] [OPTIONS]\n"
     "Shows the jobs, peers and counters of the daemon at $COLLD_SOCKET, or else at\n" DEFAULT_SOCKET
     ".\n\n"
-    "  --json   Print the report as JSON\n\n"
+    "  --cluster           Show every daemon that can be found from this one, with its version,\n"
+    "                      transport and table. Exit with 1 if one does not answer\n"
+    "  --timeout SECONDS   With --cluster, how long to take at most (3)\n"
+    "  --json              Print the report as JSON\n\n"
     "Example: colldctl status --json | jq '.jobs[].name'\n";
 
 static void print_daemon(const json_t *report) {
@@ -15,6 +23,8 @@ static void print_daemon(const json_t *report) {
     const char *address = report_text(report, "address");
     cli_print_line(stdout, "colld %s on %s, pid %lld", report_text(report, "version"),
                    report_text(report, "host"), report_number(report, "pid"));
+    if (json_is_true(json_object_get(report, "draining")))
+        cli_print_line(stdout, "  draining   it takes no new jobs");
     cli_print_line(stdout, "  address    %s",
                    *address ? address : "none: it serves this node only");
     cli_print_line(stdout, "  transport  %s", report_text(report, "transport"));
@@ -28,10 +38,10 @@ static void print_daemon(const json_t *report) {
 }
 
 static void print_job(const json_t *job) {
-    cli_print_line(stdout, "  \"%s\" %s: uid %lld, size %lld, nodes %lld, groups %lld",
+    cli_print_line(stdout, "  \"%s\" %s: uid %lld, size %lld, nodes %lld, groups %lld, id %s",
                    report_text(job, "name"), report_text(job, "state"), report_number(job, "uid"),
                    report_number(job, "size"), report_number(job, "nodes"),
-                   report_number(job, "groups"));
+                   report_number(job, "groups"), report_text(job, "id"));
     if (*report_text(job, "error"))
         cli_print_line(stdout, "    %s", report_text(job, "error"));
     const json_t *ranks = json_object_get(job, "ranks");
@@ -69,20 +79,51 @@ static void print_report(const json_t *report) {
     report_print_algorithms(stdout, report);
 }
 
-int command_status(int argc, char **argv) {
-    static const struct option options[] = {
-        {"json", no_argument, NULL, 'j'}, {"help", no_argument, NULL, 'h'}, {0}};
-    bool as_json = false;
-    for (int option; (option = cli_next_option(argc, argv, "h", options)) != -1;) {
-        if (option == 'h') {
-            fputs(help, stdout);
-            return EXIT_SUCCESS;
-        }
-        as_json = true;
+static void add_daemon(struct grid *grid, const json_t *daemon) {
+    const char *silence = report_silence(daemon);
+    bool is_draining = json_is_true(json_object_get(daemon, "draining"));
+    grid_add(grid, "%s", report_text(daemon, "host"));
+    grid_add(grid, "%s", report_text(daemon, "address"));
+    if (silence) {
+        grid_add(grid, "%s", silence);
+    } else {
+        grid_add(grid, "%s", is_draining ? "draining" : "up");
+        grid_add(grid, "%lld", report_number(daemon, "job_count"));
+        grid_add(grid, "%s", report_text(daemon, "version"));
+        grid_add(grid, "%s", report_text(daemon, "transport"));
+        grid_add(grid, "%s (%s)", report_text(daemon, "table"),
+                 report_text(daemon, "table_digest"));
     }
-    if (optind < argc)
-        return cli_usage_error("unexpected argument \"%s\"", argv[optind]);
+    grid_end_row(grid);
+}
 
+static int show_cluster(bool as_json, uint32_t timeout_ms) {
+    static const struct column columns[] = {{.title = "HOST"},    {.title = "ADDRESS"},
+                                            {.title = "STATE"},   {"JOBS", .is_number = true},
+                                            {.title = "VERSION"}, {.title = "TRANSPORT"},
+                                            {.title = "TABLE"},   {0}};
+    struct error error;
+    json_t *report = cluster_fetch(timeout_ms, &error);
+    if (!report)
+        return cli_fail("%s", error.text);
+    setlocale(LC_CTYPE, "");
+    const json_t *daemons = json_object_get(report, "daemons");
+    struct grid grid = grid_start(columns);
+    bool all_answer = true;
+    for (size_t i = 0; i < json_array_size(daemons); i++) {
+        add_daemon(&grid, json_array_get(daemons, i));
+        all_answer &= !report_silence(json_array_get(daemons, i));
+    }
+    if (as_json)
+        cli_print_json(json_incref(report));
+    else
+        grid_show(&grid, GRID_UNLIMITED, grid_print_line);
+    grid_finish(&grid);
+    json_decref(report);
+    return all_answer ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int show_node(bool as_json) {
     struct error error;
     json_t *report = report_fetch(NULL, &error);
     if (!report)
@@ -92,4 +133,28 @@ int command_status(int argc, char **argv) {
     print_report(report);
     json_decref(report);
     return EXIT_SUCCESS;
+}
+
+int command_status(int argc, char **argv) {
+    static const struct option options[] = {{"cluster", no_argument, NULL, 'c'},
+                                            {"timeout", required_argument, NULL, 't'},
+                                            {"json", no_argument, NULL, 'j'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
+    bool as_json = false;
+    bool of_cluster = false;
+    uint32_t timeout_ms = CLUSTER_TIMEOUT_MS;
+    for (int option; (option = cli_next_option(argc, argv, "h", options)) != -1;) {
+        if (option == 'h') {
+            fputs(help, stdout);
+            return EXIT_SUCCESS;
+        }
+        as_json |= option == 'j';
+        of_cluster |= option == 'c';
+        if (option == 't')
+            timeout_ms = report_parse_timeout(optarg);
+    }
+    if (optind < argc)
+        return cli_usage_error("unexpected argument \"%s\"", argv[optind]);
+    return of_cluster ? show_cluster(as_json, timeout_ms) : show_node(as_json);
 }

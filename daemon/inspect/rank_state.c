@@ -1,0 +1,115 @@
+#include "daemon/inspect/rank_state.h"
+
+#include "daemon/council.h"
+#include "daemon/inspect/journals.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { RECORDS_SEARCHED = 128 };
+
+uint64_t wait_key(const struct observed_call *call, uint32_t rank) {
+    uint64_t key = hash_step(hash_step(hash_step(0, call->group), call->number), call->call);
+    return (call_is_message((unsigned)call->call) ? hash_step(key, rank) : key) | 1;
+}
+
+/* Not from /proc/PID/stat, whose reader a process can hold up for as long as it is in an exec. */
+static enum process look_at_process(pid_t pid) {
+    static const char letters[] = "RSDTt";
+    static const char heading[] = "\nState:\t";
+    char text[256] = "";
+    snprintf(text, sizeof text, "/proc/%d/status", (int)pid);
+    int fd = open(text, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return PROCESS_HIDDEN;
+    const char *state = read(fd, text, sizeof text - 1) > 0 ? strstr(text, heading) : NULL;
+    close(fd);
+    const char *letter = state ? memchr(letters, state[strlen(heading)], strlen(letters)) : NULL;
+    return letter ? PROCESS_RUNNING + (letter - letters) : PROCESS_HIDDEN;
+}
+
+static struct observed_call observe(const struct journal_record *record,
+                                    const struct clock *clock) {
+    if (!record->began)
+        return (struct observed_call){0};
+    return (struct observed_call){MAX(clock_age_ns(clock, record->began), UINT64_C(1)),
+                                  record->group, record->number, record->call};
+}
+
+static struct observed_call observe_council(const struct job *job, uint32_t local_rank) {
+    struct council_wait wait;
+    if (!council_holds_rank(job, local_rank, &wait))
+        return (struct observed_call){0};
+    return (struct observed_call){now_ns() - wait.since_ns + 1, wait.group, wait.sequence,
+                                  wait.motion == MOTION_SHRINK ? CALL_SHRINK : CALL_AGREE};
+}
+
+struct observed_call rank_sleeps_in(const struct job *job, uint32_t local_rank,
+                                    const struct clock *clock) {
+    if (!job->clients[local_rank])
+        return (struct observed_call){0};
+    struct observed_call council = observe_council(job, local_rank);
+    struct journal_record awaited = journal_awaited(journal_of(job, local_rank));
+    return council.age_ns ? council : observe(&awaited, clock);
+}
+
+struct search {
+    struct journal_record open;
+    bool is_blocked;
+};
+
+/* A sleeper wakes now and then to look round, and meanwhile `awaited` has lost only its time. A
+ * rank that polls, or computes, has none, so its oldest open call stands in. */
+static struct search find_open_call(const struct journal *journal) {
+    struct journal_record awaited = journal_awaited(journal);
+    struct search search = {awaited, awaited.began != 0};
+    uint64_t count = journal_count(journal);
+    for (uint64_t back = 0; back < RECORDS_SEARCHED && !search.is_blocked; back++) {
+        struct journal_record record = journal_recent(journal, count, back);
+        if (record.began && !record.ended)
+            search = (struct search){record, record.group == awaited.group &&
+                                                 record.number == awaited.number &&
+                                                 record.call == awaited.call};
+    }
+    return search;
+}
+
+/* A call in a group that the rank does not have is no wait. */
+static void place_in_group(struct rank_state *state, const struct job *job, uint32_t peer) {
+    const struct group *group = index_find(&job->groups_by_id, state->open.group);
+    if (!group || group_present_member(group, state->rank) == NO_RANK) {
+        state->open.age_ns = 0;
+        return;
+    }
+    const struct charter *charter = &group->share->charter;
+    state->group_size = charter->head->size;
+    state->peer = peer < state->group_size ? charter->seats[peer].world_rank : NO_PEER;
+}
+
+static struct rank_state describe(const struct job *job, uint32_t local_rank) {
+    const struct resident *resident = &job->residents[local_rank];
+    const struct journal *journal = journal_of(job, local_rank);
+    struct journal_record last = journal_recent(journal, journal_count(journal), 0);
+    struct search search = find_open_call(journal);
+    struct clock clock = clock_read();
+    struct rank_state state = {resident->rank, resident->pid, PROCESS_GONE,
+                               .last = observe(&last, &clock)};
+    if (!job->clients[local_rank])
+        return state;
+    state.process = look_at_process(resident->pid);
+    state.open = observe_council(job, local_rank);
+    state.is_blocked = state.open.age_ns || search.is_blocked;
+    if (!state.open.age_ns)
+        state.open = observe(&search.open, &clock);
+    place_in_group(&state, job, search.open.peer);
+    return state;
+}
+
+void rank_states_write(const struct job *job, struct evbuffer *out) {
+    for (uint32_t local_rank = 0; local_rank < job->share->local_ranks; local_rank++) {
+        struct rank_state state = describe(job, local_rank);
+        evbuffer_add(out, &state, sizeof state);
+    }
+}

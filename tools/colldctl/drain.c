@@ -1,0 +1,86 @@
+/* colldctl drain: lets the node's jobs finish, and keeps new ones out. */
+#include "tools/colldctl/cli.h"
+#include "tools/colldctl/commands.h"
+#include "tools/colldctl/report.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+enum { POLL_US = 200 * 1000 };
+
+static const char help[] =
+    "Usage: colldctl drain [OPTIONS]\n"
+    "Makes this node's daemon refuse new jobs, and waits until those that it has are over. It can\n"
+    "then be stopped or restarted without harm. Only root and the daemon's user may do this.\n\n"
+    "  --timeout SECONDS   Exit with 1 if jobs are left by then; the daemon goes on draining\n"
+    "  --if-idle           If the daemon has a job, change nothing and exit with 1\n"
+    "  --cancel            Take new jobs again\n\n"
+    "Example: colldctl drain && systemctl restart colld\n";
+
+/* On success the result's text is the host. */
+static colld_status give_order(enum drain_order order, struct error *result) {
+    int socket = attach_connect(NULL, result);
+    if (socket >= 0) {
+        attach_call(socket, &(struct attach_request){.kind = ATTACH_DRAIN, .drain = order}, result,
+                    NULL);
+        close(socket);
+    }
+    return result->status;
+}
+
+static int await_idleness(uint64_t deadline_ns) {
+    for (long long jobs_shown = -1;; usleep(POLL_US)) {
+        struct error error;
+        json_t *report = report_fetch(NULL, &error);
+        if (!report)
+            return cli_fail("%s", error.text);
+        bool is_idle = json_is_true(json_object_get(report, "idle"));
+        bool is_draining = json_is_true(json_object_get(report, "draining"));
+        /* One that only has its root here is not listed. */
+        long long jobs = MAX((long long)json_array_size(json_object_get(report, "jobs")), 1LL);
+        json_decref(report);
+        if (!is_draining)
+            return cli_fail("the drain has been cancelled, or the daemon restarted");
+        if (is_idle)
+            return EXIT_SUCCESS;
+        if (now_ns() >= deadline_ns)
+            return cli_fail("jobs are still running; wait longer, or use colldctl abort");
+        if (jobs != jobs_shown && isatty(STDERR_FILENO))
+            cli_print_line(stderr, "Waiting for %lld job%s.", jobs, jobs > 1 ? "s" : "");
+        jobs_shown = jobs;
+    }
+}
+
+int command_drain(int argc, char **argv) {
+    static const struct option options[] = {{"timeout", required_argument, NULL, 't'},
+                                            {"if-idle", no_argument, NULL, DRAIN_IF_IDLE},
+                                            {"cancel", no_argument, NULL, DRAIN_CANCEL},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
+    enum drain_order order = DRAIN_START;
+    uint64_t deadline_ns = UINT64_MAX;
+    for (int option; (option = cli_next_option(argc, argv, "h", options)) != -1;) {
+        if (option == 'h') {
+            fputs(help, stdout);
+            return EXIT_SUCCESS;
+        }
+        if (option == 't')
+            deadline_ns =
+                now_ns() + (uint64_t)cli_number("--timeout", optarg, 0, INT_MAX) * NS_PER_S;
+        else if (order != DRAIN_START && order != (enum drain_order)option)
+            return cli_usage_error("give --if-idle or --cancel, not both");
+        else
+            order = (enum drain_order)option;
+    }
+    if (optind < argc)
+        return cli_usage_error("unexpected argument \"%s\"", argv[optind]);
+
+    struct error result;
+    if (give_order(order, &result) != COLLD_OK)
+        return cli_fail("%s", result.text);
+    if (order == DRAIN_START && await_idleness(deadline_ns) != EXIT_SUCCESS)
+        return EXIT_FAILURE;
+    cli_print_line(stdout, "The daemon on %s %s.", result.text,
+                   order == DRAIN_CANCEL ? "takes new jobs again" : "has no jobs, and takes none");
+    return EXIT_SUCCESS;
+}
