@@ -37,11 +37,8 @@ static bool drain_unless_files_come(int socket) {
     if (setsockopt(socket, SOL_SOCKET, SO_PASSCRED, &on, sizeof on) != 0)
         return false;
     for (;;) {
-        struct {
-            struct cmsghdr header;
-            struct ucred credentials;
-        } control;
-        struct msghdr header = {.msg_control = &control, .msg_controllen = sizeof control};
+        char control[CMSG_SPACE(sizeof(struct ucred))];
+        struct msghdr header = {.msg_control = control, .msg_controllen = sizeof control};
         ssize_t got = recvmsg(socket, &header, MSG_PEEK | MSG_DONTWAIT);
         if (got < 0 && errno == ECONNRESET)
             continue;

@@ -33,12 +33,12 @@ static int make_lingering_socket(void) {
 /* Afterwards only the message holds the lingering socket. */
 static bool pass_lingering(int socket, size_t bytes, size_t copies) {
     int fd = make_lingering_socket();
-    struct {
+    union {
         struct cmsghdr header;
-        int fds[MORE_THAN_FIT];
-    } control = {{CMSG_LEN(copies * sizeof fd), SOL_SOCKET, SCM_RIGHTS}, {0}};
+        char space[CMSG_SPACE(MORE_THAN_FIT * sizeof fd)];
+    } control = {{.cmsg_len = CMSG_LEN(copies * sizeof fd), SOL_SOCKET, SCM_RIGHTS}};
     for (size_t i = 0; i < copies; i++)
-        control.fds[i] = fd;
+        memcpy(CMSG_DATA(&control.header) + i * sizeof fd, &fd, sizeof fd);
     struct msghdr message = {.msg_iov = &(struct iovec){(void *)&HARMLESS, bytes},
                              .msg_iovlen = 1,
                              .msg_control = &control,
