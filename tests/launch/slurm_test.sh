@@ -107,6 +107,9 @@ test_private_daemons_serve_a_user_without_root() {
     nothing_private_is_left
     expect_status 7 "${as_user[@]}" salloc --quiet -N 2 colld-private sh -c 'srun summing_rank; exit 7'
     expect_sums 2 3
+    # shellcheck disable=SC2086 # It holds several words.
+    expect_status 0 "${as_user[@]}" salloc --quiet -N 3 colld-private $open_mpi -n 3 summing_rank
+    expect_sums 3 6
     nothing_private_is_left
 }
 
