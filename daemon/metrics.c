@@ -1,6 +1,7 @@
 #include "daemon/metrics.h"
 
 #include "daemon/group.h"
+#include "daemon/inspect/vigil.h"
 #include "daemon/lane/lanes.h"
 #include "daemon/net/guard.h"
 #include "daemon/service.h"
@@ -67,6 +68,7 @@ static void write_daemon(struct evbuffer *page) {
     evbuffer_add_printf(page, "colld_build_info{version=\"%s\",protocol=\"%d\",ucx=\"%u.%u\"} 1\n",
                         COLLD_VERSION, PROTOCOL_VERSION, card->ucx_major, card->ucx_minor);
     gauge(page, "colld_workers", "Threads that move data.", card->lane_count);
+    gauge(page, "colld_draining", "1 while new jobs are refused.", service.draining);
     counter(page, "colld_table_reloads_total", "Times that the table was replaced.",
             service.table_version);
 
@@ -87,6 +89,8 @@ static void write_jobs(struct evbuffer *page, const struct census *census) {
     in_state(page, "colld_ranks", "joining", census->joining_ranks);
     in_state(page, "colld_ranks", "running", census->running_ranks);
     gauge(page, "colld_groups", "Groups on this node now.", census->groups);
+    single(page, "gauge", "colld_longest_wait_seconds", "The longest present wait of a rank here.",
+           (double)vigil_longest_wait_ns() / NS_PER_S);
     counter(page, "colld_jobs_started_total", "Jobs that have started here.", jobs.started);
     counter(page, "colld_jobs_failed_total", "Jobs that have met a fault here.", jobs.failed);
 }

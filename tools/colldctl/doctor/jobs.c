@@ -1,0 +1,76 @@
+/* A join at another root goes the way of any job's: name, port, key, protocol and UCX version. */
+#include "proto/error.h"
+#include "tools/colldctl/doctor/checks.h"
+#include "tools/colldctl/doctor/parallel.h"
+
+#include <colld.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { JOIN_TIMEOUT_MS = 30000 };
+
+struct trial {
+    const char *root; /* NULL: this node. */
+    struct error result;
+};
+
+static void run_trial(void *argument) {
+    struct trial *trial = argument;
+    char job[32];
+    snprintf(job, sizeof job, "doctor-%08x%08x", randombytes_random(), randombytes_random());
+    colld_identity identity = {
+        .job = job, .size = 1, .root = trial->root, .timeout_ms = JOIN_TIMEOUT_MS};
+    colld_group *world = NULL;
+    colld_status status = colld_join(&identity, &world);
+    bool has_joined = status == COLLD_OK;
+    if (has_joined)
+        status = colld_barrier(world, NULL);
+    error_set(&trial->result, status, "%s", status == COLLD_OK ? "" : colld_last_error());
+    if (has_joined)
+        colld_leave(world);
+}
+
+/* The other errors say for themselves what to do. */
+static const char *fix_for(const struct error *error) {
+    if (strstr(error->text, "Connection refused"))
+        return "run colldctl doctor there; a daemon opens its port only if it started with a key";
+    if (strstr(error->text, "this daemon's key"))
+        return "copy one node's key to the others, and restart colld on them";
+    if (strstr(error->text, "cannot reach") && error->status == COLLD_ERR_PEER_LOST)
+        return "see that the host is up, and that firewalls let the listen port (7471) through";
+    return NULL;
+}
+
+static void report_trial(struct findings *findings, const struct trial *trial) {
+    const struct error *result = &trial->result;
+    if (result->status == COLLD_OK && trial->root)
+        found_good(findings, "host", "%s answers, with the same key and protocol", trial->root);
+    else if (result->status == COLLD_OK)
+        found_good(findings, "job", "a job runs on this node");
+    else if (trial->root)
+        found_bad(findings, FINDING_PROBLEM, "host", fix_for(result), "%s: %s", trial->root,
+                  result->text);
+    else
+        found_bad(findings, FINDING_PROBLEM, "job", NULL, "%s", result->text);
+}
+
+void check_jobs(struct findings *findings, char *const *hosts, size_t count) {
+    struct trial here = {0};
+    run_trial(&here);
+    report_trial(findings, &here);
+    if (here.result.status != COLLD_OK || count == 0)
+        return;
+
+    struct trial *trials = calloc(count, sizeof *trials);
+    if (!trials) {
+        found_bad(findings, FINDING_PROBLEM, "host", NULL, "out of memory");
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        trials[i].root = hosts[i];
+    in_parallel(run_trial, trials, count, sizeof *trials);
+    for (size_t i = 0; i < count; i++)
+        report_trial(findings, &trials[i]);
+    free(trials);
+}
