@@ -34,17 +34,22 @@ void elements_take(colld_type type, void *to, void *from, size_t count) {
     }
 }
 
-/* It is the one pass that every reverse makes. */
+/* Every reverse makes this pass. It is static because GCC exports a function that has clones. */
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
 __attribute__((target_clones("avx2", "default")))
 #endif
-void elements_add(colld_type type, void *restrict to, const void *restrict from, size_t count) {
+static void
+add(colld_type type, void *restrict to, const void *restrict from, size_t count) {
     if (type == COLLD_FLOAT32)
         for (size_t i = 0; i < count; i++)
             ((loose_float *)to)[i] += ((const loose_float *)from)[i];
     else
         for (size_t i = 0; i < count; i++)
             ((loose_double *)to)[i] += ((const loose_double *)from)[i];
+}
+
+void elements_add(colld_type type, void *to, const void *from, size_t count) {
+    add(type, to, from, count);
 }
 
 void elements_divide(colld_type type, void *elements, size_t count, int divisor) {
