@@ -14,6 +14,7 @@
  * first run comes later for as long as waits end without it. */
 #define IDLE_HOOK_NS NS_PER_MS
 #define LONGEST_HOOK_GAP_NS (100 * NS_PER_MS)
+#define HURRIED_SLEEP_NS (NS_PER_MS / 20)
 enum { MAX_HOOK_DOUBLINGS = 5 };
 
 /* Whether something must be noticed when it happens, and not only at the next call. */
@@ -60,6 +61,8 @@ static uint64_t run_idle_hook(struct job *job, struct hook_timer *timer) {
     if (!hook)
         return UINT64_MAX;
     uint64_t now = now_ns();
+    if (job->hook_is_hurried) /* Then it runs in each pause. */
+        return now + HURRIED_SLEEP_NS;
     if (timer->due_ns == 0) {
         job->hook_doublings = MIN(job->hook_doublings + 1, MAX_HOOK_DOUBLINGS);
         timer->latest_ns = timer->latest_ns ? timer->latest_ns : now + LONGEST_HOOK_GAP_NS;
@@ -99,7 +102,11 @@ static enum temper choose_temper(const struct job *job) {
 
 static bool pause_unlocked(struct job *job, struct patience *patience) {
     enum temper temper = choose_temper(job);
+    void (*hook)(void *) = job->hook_is_hurried ? job->idle_hook : NULL;
+    void *context = job->idle_context;
     job_unlock(job);
+    if (hook)
+        hook(context);
     bool patient = patience_pause(patience, temper);
     job_lock(job);
     return patient;

@@ -185,6 +185,13 @@ colld_status colld_set_idle_hook(colld_group *world, void (*hook)(void *context)
     return COLLD_OK;
 }
 
+colld_status colld_hurry_idle_hook(colld_group *world, bool hurry) {
+    if (!world)
+        return fail_null(__func__, "world");
+    atomic_store_explicit(&world->group->job->hook_is_hurried, hurry, memory_order_relaxed);
+    return COLLD_OK;
+}
+
 colld_status colld_alloc(colld_group *group, size_t bytes, void **memory) {
     if (!group || !memory)
         return fail_null(__func__, group ? "memory" : "group");

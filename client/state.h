@@ -129,6 +129,7 @@ struct job {
     void (*idle_hook)(void *context);
     void *idle_context;
     unsigned hook_doublings;
+    _Atomic bool hook_is_hurried; /* Set without the lock. */
 
     int completion_fd; /* Or -1. */
     size_t unreported;

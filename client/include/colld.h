@@ -61,6 +61,10 @@ colld_status colld_daemon_address(const char *socket, char address[COLLD_ADDRESS
  * must not call colld. NULL removes it. */
 colld_status colld_set_idle_hook(colld_group *world, void (*hook)(void *context), void *context);
 
+/* Says whether the other library has work in hand. While it has, the hook also runs whenever the
+ * thread finds nothing to do, and the thread sleeps for only 50 us at a time. */
+colld_status colld_hurry_idle_hook(colld_group *world, bool hurry);
+
 /* Groups */
 
 /* Both return -1 for NULL. */

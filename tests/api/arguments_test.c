@@ -221,6 +221,7 @@ static void null_pointers_are_named(struct rank *rank) {
     assert_invalid(colld_leave(NULL), "`world` is NULL");
     assert_invalid(colld_daemon_address(rank->identity.socket, NULL), "`address` is NULL");
     assert_invalid(colld_set_idle_hook(NULL, NULL, NULL), "`world` is NULL");
+    assert_invalid(colld_hurry_idle_hook(NULL, true), "`world` is NULL");
     assert_invalid(colld_group_split(NULL, 0, 0, &group), "`parent` is NULL");
     assert_invalid(colld_group_split(world, 0, 0, NULL), "`group` is NULL");
     assert_invalid(colld_group_duplicate(NULL, &group), "`parent` is NULL");

@@ -220,6 +220,11 @@ static void the_idle_hook_runs_while_blocked(struct rank *rank) {
         ranks_await_step(rank->ranks, 0, 5);
     assert_ok(colld_barrier(rank->world, NULL));
 
+    assert_ok(colld_hurry_idle_hook(rank->world, true));
+    if (rank->rank > 0)
+        ranks_await_step(rank->ranks, 0, 500);
+    assert_ok(colld_barrier(rank->world, NULL));
+
     assert_ok(colld_set_idle_hook(rank->world, fail_in_hook, NULL));
     assert_ok(colld_set_idle_hook(rank->world, NULL, NULL));
     for (int i = 0; rank->rank > 0 && i < 50; i++)
