@@ -13,7 +13,7 @@ fi
 # shellcheck disable=SC2034 # For the scripts that source this file.
 development_packages=("${build_packages[@]}" libcmocka-dev libseccomp-dev libopenmpi-dev openmpi-bin
     gcc-aarch64-linux-gnu libc6-dev-arm64-cross iproute2 nftables jq procps clang-format clang-tidy
-    libmpich-dev mpich gfortran shellcheck clang libclang-rt-dev llvm spin curl cmake man-db)
+    libmpich-dev mpich gfortran shellcheck clang libclang-rt-dev llvm spin curl cmake man-db tmux)
 
 say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
 

@@ -14,6 +14,11 @@ static const struct command {
 } commands[] = {
     {"run", command_run, "Run a job on this machine, or on others over ssh"},
     {"status", command_status, "Show this node's jobs, peers and counters"},
+    {"why", command_why, "Say what a job is waiting for"},
+    {"top", command_top, "Watch the rates, latencies and late ranks of jobs"},
+    {"trace", command_trace, "Save a job's recent calls as a file for Perfetto"},
+    {"abort", command_abort, "Fail every call of a job"},
+    {"drain", command_drain, "Let this node's jobs finish, and take no new ones"},
     {"algorithms", command_algorithms, "List the algorithms, with their needs and costs"},
     {"verify", command_verify, "Prove the algorithms right and free of deadlock"},
     {"explain", command_explain, "Show which algorithm a call gets, and why"},
