@@ -32,6 +32,7 @@ enum presence { PRESENCE_UNHEARD, PRESENCE_HERE, PRESENCE_GONE };
 struct ballot_message {
     uint64_t job;
     uint64_t group;
+    uint64_t ledger; /* The group's, which tells what shrink it descends from. */
     uint64_t sequence;
     uint32_t word;
     uint32_t from; /* Nodes of the job. */

@@ -50,6 +50,7 @@ static struct council *convene(struct job *job, uint64_t group, uint64_t sequenc
 static struct council *convene_group(const struct group *group, uint64_t sequence) {
     const struct charter *charter = &group->share->charter;
     struct council *council = convene(group->job, group->id, sequence, charter->head->size);
+    council->about.ledger = group->ledger->id;
     for (uint32_t rank = 0; rank < charter->head->size; rank++)
         council->ranks[rank] = charter->seats[rank].world_rank;
     seat_delegates(council);
@@ -116,6 +117,7 @@ static struct council *convene_for(struct job *job, const struct ballot *questio
     if (!has_rank_here || message->word > WORD_ASK)
         return NULL;
     struct council *council = convene(job, message->group, message->sequence, message->size);
+    council->about.ledger = message->ledger;
     memcpy(council->ranks, question->ranks, message->size * sizeof *council->ranks);
     seat_delegates(council);
     return council;

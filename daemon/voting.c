@@ -26,10 +26,17 @@ static void count_vote(struct council *council, const struct ballot *vote) {
             council->present[i] = vote->present[i];
 }
 
+/* Then the ranks here will never make the survivors' group, nor any that comes from it. */
+static bool has_missed_its_shrink(const struct council *council) {
+    return !ledger_find(council->job, council->about.ledger) &&
+           recent_has(&council->job->freed_groups, council->about.ledger);
+}
+
 static enum presence presence_of(const struct council *council, uint32_t index) {
     if (council_seat(council, index)->node != council->job->share->node)
         return PRESENCE_UNHEARD;
-    return group_has_lost(council->job, council->about.group, council->ranks[index])
+    return has_missed_its_shrink(council) ||
+                   group_has_lost(council->job, council->about.group, council->ranks[index])
                ? PRESENCE_GONE
                : PRESENCE_HERE;
 }

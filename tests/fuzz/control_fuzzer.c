@@ -123,6 +123,7 @@ static void open_council(struct tape *tape, uint32_t peer) {
     const struct job *job = control_plane_pick_job(tape);
     struct ballot_message message = {.job = job ? job->id : 0};
     message.group = tape_number(tape);
+    message.ledger = job ? control_plane_pick_ledger(tape, job) ^ tape_number(tape) : 0;
     message.sequence = tape_below(tape, 3);
     message.from = tape_below(tape, 1 + PEERS);
     struct draft draft = {sizeof message};
