@@ -41,12 +41,12 @@ cc_binary(
     visibility = ["//visibility:public"],
     deps = [
         "exports.lds",
-        ":static",
+        "//client/adjoint:with_client",
     ],
 )
 
 prelinked_archive(
     name = "archive",
     out = "libcolld-client.a",
-    library = ":static",
+    library = "//client/adjoint:with_client",
 )
