@@ -25,6 +25,8 @@ static const struct command {
     {"bench", command_bench, "Time a collective over a range of sizes, and check its results"},
     {"tune", command_tune, "Time the algorithms on real nodes, and write a table"},
     {"table", command_table, "Check or import a threshold table, or print the built-in one"},
+    {"doctor", command_doctor, "Check this node and its peers, and say how to fix what is wrong"},
+    {"keygen", command_keygen, "Make the cluster key"},
 };
 
 static void print_help(FILE *stream) {
