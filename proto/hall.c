@@ -42,10 +42,11 @@ void hall_set_watched(struct hall *hall, uint32_t lane, uint32_t group_index, bo
         atomic_fetch_and(word, ~group_bit(group_index));
 }
 
-void hall_tell_reader(struct hall *hall, struct pipe *pipe, uint32_t number, uint32_t local_rank) {
+void hall_tell_reader(struct hall *hall, struct pipe *pipe, uint32_t number, uint32_t local_rank,
+                      bool is_urgent) {
     struct news *news = &hall->rank_news[local_rank];
     pipe_list(pipe, number, FOR_READER, news);
-    if (atomic_load(&news->listening) && atomic_exchange(&news->listening, false))
+    if (is_urgent && atomic_load(&news->listening) && atomic_exchange(&news->listening, false))
         hall_ring_always(hall, sleepers_of_rank(local_rank));
     else
         hall_ring(hall, sleepers_of_rank(local_rank));

@@ -131,7 +131,8 @@ void hall_summon(struct hall *hall, uint32_t lane, uint32_t group_index, int lan
 void hall_set_watched(struct hall *hall, uint32_t lane, uint32_t group_index, bool watched);
 
 /* After a change of the pipe's `written`. */
-void hall_tell_reader(struct hall *hall, struct pipe *pipe, uint32_t number, uint32_t local_rank);
+void hall_tell_reader(struct hall *hall, struct pipe *pipe, uint32_t number, uint32_t local_rank,
+                      bool is_urgent);
 
 /* After a sequentially consistent store to its `taken` or `delivered`. */
 void hall_tell_writer(struct hall *hall, struct pipe *pipe, uint32_t local_rank);

@@ -10,7 +10,7 @@
 
 #include <stdalign.h>
 
-#define RING_BYTES (256 * KIB)
+#define RING_BYTES (512 * KIB)
 /* The reader of a far pipe reports once it has freed this much. */
 #define REPORT_BYTES (RING_BYTES / 4)
 
@@ -20,7 +20,8 @@ enum { MAX_PIPES = 1 << 18 };
 /* Each party has a stack of the pipes that it has to look at, and takes all of it at once. */
 struct news {
     alignas(CACHE_LINE) _Atomic uint32_t top;
-    /* For a rank: its library thread sleeps, and is to be woken for news and for nothing else. */
+    /* For a rank: its library thread sleeps, and is to be woken for urgent news and for nothing
+     * else. */
     _Atomic uint32_t listening;
 };
 
@@ -36,6 +37,7 @@ struct pipe {
     uint32_t lane;
 
     alignas(2 * CACHE_LINE) _Atomic uint64_t written;
+    _Atomic uint64_t urgent; /* What ends here is worth waking a thread that only listens. */
     struct {
         _Atomic uint32_t listed;
         _Atomic uint32_t next;

@@ -59,7 +59,7 @@ static bool make_pipe(struct job *job, struct line *line) {
 static void describe_shortage(const struct job *job, struct error *error) {
     error_set(error, COLLD_ERR_RESOURCE,
               "rank %u on %s has no room for messages with one more rank; a job can have %d pairs "
-              "on a node, and ulimit -v must allow 512 KiB for each",
+              "on a node, and ulimit -v must allow 2 MiB for each",
               job->world->rank, group_charter(job->world)->head->host, MAX_PIPES);
 }
 
@@ -89,12 +89,18 @@ static void publish(struct job *job, struct line *line) {
     if (out->told == out->position)
         return;
     out->told = out->position;
+    /* Less than this can wait for the reader's next call, since it cannot fill the pipe. */
+    bool is_urgent = line->unheeded_bytes >= MAX_PACKET_BYTES;
+    if (is_urgent) {
+        line->unheeded_bytes = 0;
+        atomic_store_explicit(&out->pipe->urgent, out->position, memory_order_relaxed);
+    }
     atomic_store_explicit(&out->pipe->written, out->position, memory_order_release);
     if (line->is_far)
         tell_lane(job, out);
     else
-        hall_tell_reader(job->premises.hall, out->pipe, out->number,
-                         seat_of(job, line)->local_rank);
+        hall_tell_reader(job->premises.hall, out->pipe, out->number, seat_of(job, line)->local_rank,
+                         is_urgent);
 }
 
 static void show_waiting(struct line *line) {
@@ -129,6 +135,8 @@ bool line_write(struct job *job, struct line *line, struct shipment *shipment) {
         if (!has_room(line, sizeof *packet + packet->bytes))
             return false;
         note_writing(job, line);
+        line->unheeded_bytes +=
+            sizeof *packet + (packet->kind == PACKET_GET ? packet->total : packet->bytes);
         stretch_write(pipe_stretch(out->pipe, out->position, sizeof *packet), packet);
         out->position += sizeof *packet;
         if (packet->bytes == 0)

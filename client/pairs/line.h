@@ -32,6 +32,7 @@ struct line {
         uint64_t told; /* What the other side, or the lane, was last told of the position. */
     } out, in;
     uint64_t room_until;
+    uint64_t unheeded_bytes; /* Written, or asked for, since the last urgent news. */
     bool stalled;
     unsigned receipts_awaited;
     uint64_t receipt_position;

@@ -43,7 +43,8 @@ enum segment_kind {
 
 /* A piece of one pipe's stream, or word of how far it has got. */
 struct segment {
-    uint32_t kind;
+    uint16_t kind;
+    uint16_t is_urgent;
     uint32_t pipe; /* Its number on the writer's node. */
     uint32_t source;
     uint32_t target_local_rank;

@@ -27,6 +27,7 @@ struct mirror {
     uint64_t moved; /* Bytes that were sent, or have come. */
     uint64_t end;   /* Of the furthest that have come. UCX promises no order. */
     bool owes_receipt;
+    bool is_urgent;
     bool closed;
 };
 
@@ -175,6 +176,7 @@ static bool add_data(struct batch *batch, struct mirror *mirror) {
     if (bytes == 0 && !wants_receipt)
         return true;
     add_segment(batch, (struct segment){.kind = wants_receipt ? SEGMENT_REGISTERED : SEGMENT_DATA,
+                                        .is_urgent = atomic_load(&pipe->urgent) > mirror->moved,
                                         .pipe = (uint32_t)mirror->number,
                                         .source = read_field(&pipe->source),
                                         .target_local_rank = read_field(&pipe->target_local_rank),
@@ -311,15 +313,16 @@ static void take_data(struct relay *relay, uint32_t node, const struct segment *
     mirror->moved += segment->bytes;
     mirror->end = MAX(mirror->end, segment->position + segment->bytes);
     mirror->owes_receipt |= segment->kind == SEGMENT_REGISTERED;
+    mirror->is_urgent |= segment->is_urgent;
     if (mirror->moved != mirror->end)
         return;
 
     atomic_store_explicit(&mirror->pipe->written, mirror->end, memory_order_release);
     hall_tell_reader(relay->job->share->hall, mirror->pipe, (uint32_t)mirror->number,
-                     mirror->local_rank);
+                     mirror->local_rank, mirror->is_urgent);
     if (mirror->owes_receipt)
         enqueue(relay, mirror);
-    mirror->owes_receipt = false;
+    mirror->owes_receipt = mirror->is_urgent = false;
 }
 
 static void take_report(struct relay *relay, const struct segment *segment) {
