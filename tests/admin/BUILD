@@ -1,10 +1,18 @@
 # What an administrator does. packages_test.sh is not among them, as it runs Bazel itself.
 
+cc_binary(
+    name = "idle_rank",
+    testonly = True,
+    srcs = ["idle_rank.c"],
+    deps = ["//client:static"],
+)
+
 sh_library(
     name = "kit",
     testonly = True,
     srcs = ["exporters.sh"],
     data = [
+        ":idle_rank",
         "//tests/tools:summing_rank",
         "//tools/packaging:files",
     ],
@@ -19,6 +27,7 @@ sh_library(
 ) for name, tags in {
     "commands_test": ["no-sanitize"],
     "config_test": [],
+    "doctor_test": [],
     "metrics_test": [],
     "prometheus_test": ["manual"],
 }.items()]

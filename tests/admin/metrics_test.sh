@@ -2,6 +2,7 @@
 # The metrics of real daemons. prometheus_test.sh has Prometheus itself read them.
 # shellcheck source=tests/admin/exporters.sh
 source tests/admin/exporters.sh
+idle_rank=$PWD/tests/admin/idle_rank
 
 status_of() { curl -s --noproxy '*' -m 60 -o /dev/null -w '%{http_code}' "$@"; }
 
@@ -33,6 +34,20 @@ test_a_failed_job_is_counted() {
     start_job_on_two_exporters train
     kill -KILL $!
     eventually has_metric node 'colld_jobs_failed_total 1'
+}
+
+is_waiting() { scrape node | grep -q '^colld_longest_wait_seconds [1-9]'; }
+
+test_a_wait_and_a_drain_show() {
+    start_exporter node
+    has_metric node 'colld_longest_wait_seconds 0'
+    COLLD_JOB=train COLLD_SIZE=2 COLLD_RANK=0 "$summing_rank" &
+    # Its second rank joins, and then never calls.
+    COLLD_JOB=train COLLD_SIZE=2 COLLD_RANK=1 "$idle_rank" &
+    eventually is_waiting
+    has_metric node 'colld_draining 0'
+    expect_status 1 colldctl drain --timeout 1
+    has_metric node 'colld_draining 1'
 }
 
 test_other_requests_are_refused() {

@@ -31,6 +31,17 @@ test_a_program_links_the_shared_library_and_no_transport() {
     expect_equal "$(grep -E 'libuc[mpst]|libevent' libraries)" ""
 }
 
+test_derivatives_are_installed() {
+    local flags
+    read -r -a flags < <(pkg-config --cflags --libs colld-client)
+    cc -std=c11 -O2 -Wall -Wextra -Wpedantic -Werror "$prefix/share/colld/examples/seeding.c" \
+        "${flags[@]}" -o seeding
+    expect_status 0 colldctl run -n 3 -- ./seeding
+    expect_match out ': 26 38 50$'
+    expect_status 0 colldctl run -n 2 -- "$prefix/libexec/colld/heat-inverse"
+    expect_match out '^iteration 100 misfit 3\.29'
+}
+
 test_a_program_links_the_static_library() {
     local flags
     flags=$(pkg-config --cflags --libs --static colld-client)
