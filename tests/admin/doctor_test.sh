@@ -47,7 +47,15 @@ test_keygen_gives_the_key_to_a_user() {
 test_no_daemon() {
     expect_status 1 colldctl doctor
     expect_match out "^problem +daemon +no daemon answers at $COLLD_SOCKET"
-    expect_match out '^ +Fix: .*systemctl restart colld'
+}
+
+test_a_service_that_cannot_start() {
+    mkdir -p etc/colld
+    echo 'wokers = 2' >etc/colld/colld.conf
+    expect_status 1 unshare --mount sh -c 'mount --bind etc /etc && mount -t tmpfs tmpfs /run &&
+        COLLD_SOCKET= colldctl doctor'
+    expect_match out '^ +Fix: systemctl restart colld'
+    expect_match out '^problem +config +/etc/colld/colld.conf:1: .* did you mean workers'
 }
 
 test_a_key_that_is_missing_then_late() {

@@ -117,9 +117,7 @@ add_an_interface() {
         ip address add 198.51.100.3/24 dev eth1; until ip link show eth1 | grep -q "state UP"; do sleep 0.1; done'
     expect_status 1 on n3 'systemctl restart colld'
     expect_status 1 on n3 'colldctl doctor'
-    cat out
-    expect_status 1 on n3 'colld --check-config'
-    expect_match err 'several network interfaces .*--device'
+    expect_match out 'several network interfaces .*--device'
     expect_status 0 on n3 'echo "device = eth0" >>/etc/colld/colld.conf && systemctl restart colld'
 }
 

@@ -17,9 +17,7 @@ static void examine(struct findings *findings, char *const *hosts, size_t host_c
     struct error error;
     json_t *report = report_fetch(NULL, &error);
     if (!report) {
-        found_bad(findings, FINDING_PROBLEM, "daemon",
-                  "as root: colld --check-config && systemctl restart colld; journalctl -u colld",
-                  "%s", error.text);
+        check_absence(findings, &error);
         return;
     }
     found_good(findings, "daemon", "it answers on %s, with pid %lld", report_text(report, "host"),

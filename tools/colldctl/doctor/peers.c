@@ -57,8 +57,8 @@ static void report_probe(struct findings *findings, const struct probe *probe, c
     const char *address = report_text(peer, "address");
     const char *version = report_text(peer, "version");
     if (strcmp(report_text(peer, "response"), "given") != 0)
-        found_bad(findings, FINDING_WARNING, "peer", "run colldctl doctor there",
-                  "%s at %s is %s", host, address, report_text(peer, "response"));
+        found_bad(findings, FINDING_WARNING, "peer", "run colldctl doctor there", "%s at %s is %s",
+                  host, address, report_text(peer, "response"));
     else if (daemon_uses_rdma(peer) != daemon_uses_rdma(own))
         found_bad(findings, FINDING_PROBLEM, "peer", "give every node the same kind of device",
                   "%s uses %s, and this node %s", host, report_text(peer, "transport"),
