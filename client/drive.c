@@ -150,9 +150,9 @@ static void drive(struct job *job, bool (*is_over)(const void *subject), const v
                 break;
             note_awaited(job, awaited);
             doze(job, sleeper_caller(job->local_rank), hook_due_ns);
-            job->journal->awaited.began = 0;
         }
     }
+    job->journal->awaited.began = 0;
     job->callers--;
     if (!LIST_EMPTY(&job->busy) || pairs_are_busy(job) || pairs_are_exposed(job))
         drive_and_return(job);
