@@ -25,7 +25,10 @@ inside() {
 }
 
 # on HOST SCRIPT
-on() { nsenter --all --target "$(pgrep -P "$(<"$1.pid")" -x systemd)" "${clean_environment[@]}" bash -ec "$2"; }
+on() {
+    timeout --signal KILL 300 nsenter --all --target "$(pgrep -P "$(<"$1.pid")" -x systemd)" \
+        "${clean_environment[@]}" bash -ec "$2"
+}
 
 is_up() { on "$1" 'systemctl --quiet is-active multi-user.target' 2>/dev/null; }
 

@@ -74,10 +74,11 @@ pid_on() { on "$1" 'systemctl show --property MainPID --value colld'; }
 
 has_job() { [ "$(on "$1" 'colldctl status --json' | jq -r '.jobs[].state')" = running ]; }
 
-# start_rank RANK SIZE PROGRAM: on the host with the next number. It adds to $ranks.
+# start_rank RANK SIZE PROGRAM: on the host with the next number. It adds to $ranks. Its parent is
+# a shell, since runuser and nsenter would stop when it does.
 start_rank() {
-    on "n$(($1 + 1))" "COLLD_JOB=trial COLLD_ROOT=n1 COLLD_RANK=$1 COLLD_SIZE=$2 runuser -u nobody -- $3" \
-        >"rank$1.out" 2>&1 &
+    on "n$(($1 + 1))" "COLLD_JOB=trial COLLD_ROOT=n1 COLLD_RANK=$1 COLLD_SIZE=$2 \
+        setpriv --reuid nobody $3; exit" >"rank$1.out" 2>&1 &
     ranks+=($!)
 }
 
