@@ -13,6 +13,8 @@
 
 enum { LOOK_NS = 100000000, NS_PER_S = 1000000000, LOOKS_PER_S = NS_PER_S / LOOK_NS };
 enum { LOOKS_PER_CLEARING = 10 * LOOKS_PER_S };
+/* News has to go all round a circle of ranks, so a watcher that has had some stays alert. */
+enum { GLANCE_NS = 2000000, GLANCES = NS_PER_S / GLANCE_NS };
 enum { TAG_PROBE, TAG_END };
 
 /* The ranks that wait, each for the next, for the rank that holds this. It stays true until that
@@ -37,6 +39,8 @@ struct watcher {
     uint64_t wait;  /* As it was at the last look. */
     uint64_t since; /* The look that first saw it. */
     struct chain chain;
+    bool has_news; /* The chain has changed since the last probe. */
+    int glances;   /* That are left before the next look. */
 
     struct probe outgoing;
     colld_request *send;
@@ -77,6 +81,8 @@ static void consider_probe(struct watcher *watcher, int waiter, const struct pro
         report_deadlock(watcher, waiter);
         return;
     }
+    if (news.collectives < chain->collectives || news.length >= chain->length)
+        watcher->has_news = true;
     if (news.collectives < chain->collectives)
         chain->collectives = news.collectives;
     if (news.length >= chain->length) {
@@ -112,11 +118,26 @@ static bool has_sent_last_probe(struct watcher *watcher) {
 static void send_probe(struct watcher *watcher) {
     const colld_ad *ad = watcher->ad;
     int peer = awaited(watcher);
+    if (peer < 0 || !has_sent_last_probe(watcher))
+        return;
+    if (watcher->has_news)
+        watcher->glances = GLANCES;
+    watcher->has_news = false;
     watcher->outgoing = (struct probe){mail_received(ad->mail, peer), watcher->chain};
     if (still_waits(watcher))
         colld_send(ad->channels[CHANNEL_PROBES], &watcher->outgoing, sizeof watcher->outgoing,
                    COLLD_BYTE, peer, TAG_PROBE, &watcher->send);
-    has_sent_last_probe(watcher);
+}
+
+static void glance(struct watcher *watcher) {
+    if (!still_waits(watcher)) {
+        watcher->glances = 0;
+        return;
+    }
+    watcher->glances--;
+    read_probes(watcher);
+    if (watcher->has_news)
+        send_probe(watcher);
 }
 
 /* Probes are repeated, since a peer forgets those that come before its own wait. They slow down
@@ -128,6 +149,7 @@ static void look(struct watcher *watcher) {
     if (wait != watcher->wait) {
         watcher->wait = wait;
         watcher->since = watcher->looks;
+        watcher->has_news = false;
         watcher->chain = (struct chain){atomic_load(&ad->watch.collectives), 1, ad->rank};
     }
     uint64_t age = awaited(watcher) == AWAITS_NOTHING ? 0 : watcher->looks - watcher->since;
@@ -136,22 +158,25 @@ static void look(struct watcher *watcher) {
         session_require(ad, colld_check(ad->group));
     if (is_due || watcher->looks % LOOKS_PER_CLEARING == 0)
         read_probes(watcher);
-    if (has_sent_last_probe(watcher) && is_due && awaited(watcher) >= 0)
+    if (is_due)
         send_probe(watcher);
 }
 
 static bool rest(struct watcher *watcher) {
+    long ns = watcher->glances > 0 ? GLANCE_NS : LOOK_NS;
     struct timespec until;
     clock_gettime(CLOCK_MONOTONIC, &until);
-    until.tv_sec += (until.tv_nsec + LOOK_NS) / NS_PER_S;
-    until.tv_nsec = (until.tv_nsec + LOOK_NS) % NS_PER_S;
+    until.tv_sec += (until.tv_nsec + ns) / NS_PER_S;
+    until.tv_nsec = (until.tv_nsec + ns) % NS_PER_S;
     return sem_clockwait(&watcher->stop, CLOCK_MONOTONIC, &until) != 0;
 }
 
 static void *run(void *argument) {
     struct watcher *watcher = argument;
-    while (rest(watcher))
-        look(watcher);
+    while (rest(watcher)) {
+        (watcher->glances > 0 ? glance : look)(watcher);
+        has_sent_last_probe(watcher);
+    }
     colld_wait(watcher->send);
     return NULL;
 }
