@@ -324,9 +324,10 @@ static void run_row(struct rank *rank) {
 }
 
 static void holds_on_three_ranks(void **state) {
-    ranks_run_alone((struct ranks_options){"010", run_row, .context = *state});
+    ranks_run(shared_cluster(), (struct ranks_options){"010", run_row, .context = *state});
 }
 
 int main(void) {
-    return RUN_CLUSTER_ROWS(rows, holds_on_three_ranks);
+    int failures = RUN_ROWS(rows, holds_on_three_ranks);
+    return failures + (clusters_stop(NULL) != 0);
 }

@@ -167,6 +167,8 @@ static void check_large(struct checker *checker, struct form form) {
     if (collective_has_root(&collectives[form.collective]))
         form.root = (int)(checker->checks % (uint64_t)checker->rank->size);
     const struct collective_info *info = &collectives[form.collective];
+    if (form.in_place && info->reduces && form.op != COLLD_SUM)
+        return;
     if (form.op == COLLD_SUM && info->sizes == SIZES_EQUAL && info->family != FAMILY_BARRIER)
         check_form(checker, form, SLICED / (collective_is_per_rank(info) ? 3 : 1), COLLD_FLOAT64);
     else

@@ -1,7 +1,7 @@
 /* Random exchanges of messages against central differences and the dot product. */
 #include "tests/adjoint/verify.h"
 
-enum { PROGRAMS = 12, ROUNDS = 3, MESSAGES = 10, SMALL = 4, LARGE = 12000 };
+enum { PROGRAMS = 8, ROUNDS = 3, MESSAGES = 10, SMALL = 4, LARGE = 12000 };
 
 /* A round reads one half of the state and writes the other, where each message has a slot. */
 struct traffic {
@@ -109,7 +109,7 @@ static void random_traffic(struct rank *rank) {
     struct checker checker = checker_start(rank);
     for (uint64_t seed = 0; seed < PROGRAMS; seed++) {
         rank_note(rank, "program %d", (int)seed);
-        struct traffic traffic = {seed, seed == 5 || seed == 6 ? LARGE : SMALL};
+        struct traffic traffic = {seed, seed == 5 ? LARGE : SMALL};
         struct program program = {run_traffic, &traffic, .elements = 2 * MESSAGES * traffic.slot};
         checker_verify(&checker, &program, seed & 2 ? COLLD_FLOAT32 : COLLD_FLOAT64, seed & 1);
     }

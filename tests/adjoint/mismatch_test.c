@@ -132,7 +132,7 @@ static void follow_script(struct rank *rank) {
 /* The two placements run at once, since they mostly wait. */
 static void ends_as_it_should(void **state) {
     const struct row *row = *state;
-    struct cluster *cluster = cluster_start((struct cluster_options){.nodes = 2});
+    const struct cluster *cluster = shared_cluster();
     struct ranks_options options = {"000", follow_script, row,
                                     .doomed = row->scripts[2][0] == '#' ? 4 : 0};
     struct ranks *local = ranks_start(cluster, options);
@@ -142,5 +142,6 @@ static void ends_as_it_should(void **state) {
 }
 
 int main(void) {
-    return RUN_CLUSTER_ROWS(rows, ends_as_it_should);
+    int failures = RUN_ROWS(rows, ends_as_it_should);
+    return failures + (clusters_stop(NULL) != 0);
 }

@@ -179,6 +179,13 @@ void checker_verify(struct checker *checker, const struct program *program, coll
     free(trial.adjoints);
 }
 
+const struct cluster *shared_cluster(void) {
+    static struct cluster *cluster;
+    if (!cluster)
+        cluster = cluster_start((struct cluster_options){.nodes = 2});
+    return cluster;
+}
+
 void in_each_placement(rank_fn *body) {
     struct cluster *cluster = cluster_start((struct cluster_options){.nodes = 3});
     const char *const *placement = WORDS("0", "00", "01", "012", "0000", "00101", "012210");

@@ -61,5 +61,8 @@ void checker_finish(struct checker *checker);
 void checker_verify(struct checker *checker, const struct program *program, colld_type type,
                     bool taped);
 
+/* Two nodes that all rows of a test share. Its main function ends with clusters_stop. */
+const struct cluster *shared_cluster(void);
+
 /* Runs `body` on 1 to 6 ranks and 1 to 3 nodes. */
 void in_each_placement(rank_fn *body);

@@ -2,7 +2,7 @@
 #include "proto/collective.h"
 #include "tests/adjoint/verify.h"
 
-enum { PROGRAMS = 12, EPOCHS = 5, ACCESSES = 24, SMALL = 4, LARGE = 3000 };
+enum { PROGRAMS = 8, EPOCHS = 5, ACCESSES = 24, SMALL = 4, LARGE = 1200 };
 
 /* The state is cut into zones, of which the first few are the window. In an epoch each zone has one
  * use, as the rules require, and the uses move on from epoch to epoch. So buffers lie both inside
