@@ -1,52 +1,8 @@
 #!/usr/bin/env bash
-# Usage: layer_test.sh openmpi|mpich
-# The MPI layer, preloaded into plain MPI programs. It uses Debian's MPI, or the one in MPI_PREFIX.
-# shellcheck source=tests/tools/harness.sh
-source tests/tools/harness.sh
-family=$1
-sources=$PWD/tests/mpi
-built=$(mktemp -d "${TEST_TMPDIR:-/tmp}/built.XXXXXX")
-cp client/libcolld-client.so.0 client/mpi/libcolld-mpi-*.so "$built"
-layer=$built/libcolld-mpi-$family.so
-# AddressSanitizer must be loaded first, and would report MPI's own leaks.
-sanitizer=$(ldd "$layer" | awk '/libasan/ { print $3 }')
-program=$built/checker
+# The MPI layer, preloaded into plain MPI programs.
+# shellcheck source=tests/mpi/ranks.sh
+source tests/mpi/ranks.sh
 conformance=(movements reductions types communicators churn requests finalize)
-
-mpi_tool() {
-    local path=$1.$family
-    [ -z "${MPI_PREFIX:-}" ] || path=$MPI_PREFIX/bin/$1
-    OMPI_CC=gcc OMPI_FC=gfortran MPICH_CC=gcc MPICH_FC=gfortran "$path" "${@:2}"
-}
-
-build_checker() {
-    mpi_tool mpicc -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror -I"$sources/../.." -pthread \
-        "$sources"/*.c -ldl -o "$built/$1" "${@:2}"
-}
-
-build_shim() { gcc -D_GNU_SOURCE "$sources/shims/$1.c" -ldl -o "$built/$2" "${@:3}"; }
-
-# run_on "DAEMON..." ARGUMENT...: starts one rank of $program for each daemon named.
-run_on() {
-    local daemon ranks=() options=() preload="${layer:+$sanitizer $layer} ${also_preload:-}"
-    if [ "$family" = openmpi ]; then
-        # The basic collectives are the reference, because the tuned ones mishandle mixed datatypes.
-        options=(--allow-run-as-root --oversubscribe --bind-to none --mca plm_rsh_agent false
-            --mca oob_tcp_if_include lo --mca pml ob1 --mca btl "^tcp,openib,ofi,uct" --mca osc sm
-            --mca coll "basic,inter,libnbc,self" --mca mpi_yield_when_idle 1)
-    else
-        # Likewise, its ring mishandles them.
-        options=(-launcher fork -hosts localhost -genv UCX_TLS "sm,self" -genv FI_PROVIDER shm
-            -genv MPIR_CVAR_ALLGATHERV_INTRA_ALGORITHM brucks
-            -genv MPIR_CVAR_IALLGATHERV_INTRA_ALGORITHM sched_brucks)
-        preload+=" $built/yield.so"
-    fi
-    for daemon in $1; do
-        ranks+=(: -n 1 env "LD_PRELOAD=$preload" "LD_LIBRARY_PATH=$built"
-            ASAN_OPTIONS=detect_leaks=0 "COLLD_SOCKET=$PWD/$daemon.sock" "$program" "${@:2}")
-    done
-    HOME=$PWD MPIEXEC_TIMEOUT=120 mpi_tool mpiexec "${options[@]}" "${ranks[@]:1}"
-}
 
 # expect_offloaded "DAEMON..." SCENARIO...
 expect_offloaded() {
@@ -110,7 +66,7 @@ test_buffers_on_gpus() {
 }
 
 test_fortran() {
-    mpi_tool mpif90 -w -fallow-argument-mismatch -ffree-line-length-none "$sources/fortran.F90" -o fortran
+    mpi_tool mpif90 -w -fallow-argument-mismatch -ffree-line-length-none "$sources/programs/fortran.F90" -o fortran
     start_daemon a
     local binding
     for binding in mpif.h mpi mpi_f08; do
@@ -196,4 +152,4 @@ test_all_fall_back_if_the_keys_differ() {
     COLLD_JOIN_TIMEOUT=3 expect_one_warning "a b b" 'key'
 }
 
-build_checker checker && build_shim yield yield.so -shared -fPIC && run_tests
+build_checker checker && run_tests

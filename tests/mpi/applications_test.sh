@@ -1,0 +1,117 @@
+#!/usr/bin/env bash
+# Debian's builds of other people's programs pass their own checks across two hosts, first on MPI alone
+# and then in strict mode. It prints the best of ROUNDS times for each. A host has RANKS ranks, 1 or 2.
+[ -n "${COLLD_TEST_HOSTS:-}" ] || (
+    # shellcheck source=tools/common.sh
+    source tools/common.sh
+    install_missing hpcc scalapack-mpi-test gromacs python3-mpi4py python3-numpy
+) || exit
+# shellcheck source=tests/launch/hosts.sh
+source tests/launch/hosts.sh
+install -t "$programs" client/libcolld-client.so.0 client/mpi/libcolld-mpi-*.so
+gcc -shared -fPIC tests/mpi/shims/yield.c -o "$programs/yield.so"
+sources=$PWD/tests/mpi/programs
+scalapack=$(echo /usr/lib/*/scalapack)
+per_host=${RANKS:-2}
+crowded=$((2 * per_host > $(nproc)))
+family=openmpi
+
+# launch PRELOAD COMMAND...
+launch() {
+    local hosts=(node0 node1) options preload=$1
+    hosts=("${hosts[@]/%/:$per_host}")
+    if [ "$family" = openmpi ]; then
+        options=(--allow-run-as-root --bind-to none --host "${hosts[0]},${hosts[1]}"
+            --mca plm_rsh_agent "$programs/on_host" --mca plm_rsh_no_tree_spawn 1 --mca pml ob1
+            --mca btl "self,vader,tcp" --mca osc pt2pt --mca mpi_yield_when_idle "$crowded")
+    else
+        options=(-launcher rsh -launcher-exec "$programs/on_host" -hosts "${hosts[0]},${hosts[1]}")
+        [ "$crowded" = 0 ] || preload+=" $programs/yield.so"
+    fi
+    on node0 env HOME="$PWD" MPIEXEC_TIMEOUT=120 "mpiexec.$family" "${options[@]}" \
+        -n $((2 * per_host)) env "LD_PRELOAD=$preload" COLLD_MPI_STRICT=1 COLLD_MPI_REPORT=1 \
+        OMP_NUM_THREADS=1 "${@:2}"
+}
+
+# compare NAME CHECK COMMAND...: CHECK examines what the command left, and the files out and err.
+compare() {
+    local round layer began took best=()
+    for ((round = 0; round < 2 * ${ROUNDS:-1}; round++)); do
+        layer=
+        ((round % 2 == 0)) || layer=$programs/libcolld-mpi-$family.so
+        began=${EPOCHREALTIME/./}
+        expect_status 0 launch "$layer" "${@:3}"
+        took=$(((${EPOCHREALTIME/./} - began) / 1000))
+        best[round % 2]=$((round < 2 || took < best[round % 2] ? took : best[round % 2]))
+        "$2"
+    done
+    expect_match err ' offloaded$'
+    printf '%-24s %6d ms alone, %6d ms with colld, %8d calls offloaded\n' "$1" "${best[@]}" \
+        "$(awk '/ offloaded$/ { calls += $3 } END { print calls }' err)"
+}
+
+start_daemons() {
+    use_host_daemons
+    start_host_daemon node0 --key-file /run/key
+    start_host_daemon node1 --key-file /run/key
+}
+
+check_hpcc() {
+    expect_match hpccoutf.txt '^Success=1'
+    expect_equal "$(grep -E 'FAILED|^MPIRandomAccess.*_Errors=[1-9]' hpccoutf.txt)" ""
+    rm hpccoutf.txt
+}
+
+test_hpc_challenge() {
+    start_daemons
+    sed -e 's/^1000 /500 /' -e "s/^2\( *Ps\)/$per_host\1/" /usr/share/doc/hpcc/examples/_hpccinf.txt \
+        >hpccinf.txt
+    compare "HPC Challenge" check_hpcc hpcc
+}
+
+check_scalapack() {
+    expect_match out '^ *[1-9][0-9]* tests completed and passed'
+    expect_match out '^ *0 tests completed and failed'
+}
+
+test_scalapack() {
+    start_daemons
+    local tester
+    for family in openmpi mpich; do
+        for tester in xdlu xdllt xdqr xzinv; do
+            cp "$scalapack/$family-tests"/*.dat .
+            # The process grids that the ranks can fill.
+            sed -i -e '/number of process grids/s/^[0-9]*/2/' -e "/values of P/s/.*/2 1/" \
+                -e "/values of Q/s/.*/$per_host $((2 * per_host))/" ./*.dat
+            compare "ScaLAPACK $tester $family" check_scalapack "$scalapack/$family-tests/$tester"
+        done
+    done
+}
+
+# Rounding differs, but over so few steps the energies stay close.
+check_gromacs() {
+    echo Total-Energy | gmx -quiet -nobackup energy -f water.edr -o energy.xvg >energy.log 2>&1
+    tail -n 1 energy.xvg >>energies
+    awk 'NR == 1 { first = $2 } $1 != 0.4 || ($2 / first - 1) ^ 2 > 1e-6 { exit 1 }' energies ||
+        fail "the final energies differ:" "$(cat energies)"
+}
+
+test_gromacs() {
+    start_daemons
+    printf '%s\n' '#include "oplsaa.ff/forcefield.itp"' '#include "oplsaa.ff/spce.itp"' \
+        '[ system ]' water '[ molecules ]' >water.top
+    printf '%s\n' nsteps=200 dt=0.002 coulombtype=PME rcoulomb=0.9 rvdw=0.9 nstcalcenergy=1 \
+        gen-vel=yes gen-seed=1 >water.mdp
+    expect_status 0 gmx solvate -cs spc216 -box 3.7 -p water.top -o start.gro
+    expect_status 0 gmx grompp -f water.mdp -c start.gro -p water.top -o water.tpr
+    compare GROMACS check_gromacs gmx_mpi -nobackup mdrun -deffnm water -pin off -notunepme
+}
+
+test_mpi4py() {
+    start_daemons
+    compare mpi4py true /usr/bin/python3 -m mpi4py "$sources/collectives.py"
+}
+
+make_hosts 2
+set +e
+run_tests
