@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+bool is_threaded = true;
+
 void die(const char *format, ...) {
     char text[1024];
     va_list arguments;

@@ -1,6 +1,7 @@
 /* Small things that the whole layer uses. */
 #pragma once
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -17,3 +18,16 @@ _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2))
 /* Zeroed memory for the layer's own records. A rank that went on without one would no longer decide
  * as the others do, so it dies instead. */
 void *record_create(size_t bytes);
+
+/* Whether threads may call MPI at the same time. If not, the layer saves its atomic instructions.
+ */
+extern bool is_threaded;
+
+/* Returns the new value. */
+static inline long counter_add(_Atomic long *counter, long change) {
+    if (is_threaded)
+        return *counter += change;
+    long value = atomic_load_explicit(counter, memory_order_relaxed) + change;
+    atomic_store_explicit(counter, value, memory_order_relaxed);
+    return value;
+}

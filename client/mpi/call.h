@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/mpi/errors.h"
+#include "client/mpi/messages.h"
 #include "client/mpi/requests.h"
 
 enum form { BLOCKING, NONBLOCKING, PERSISTENT };
@@ -19,6 +20,8 @@ struct call {
 /* The steps of a call. The first two return MPI_SUCCESS, or what the entry point is to return. */
 
 SPECIALISED int call_fall_back(const struct call *call, enum route reason) {
+    if (call->form == NONBLOCKING)
+        messages_count(1);
     return ledger_fall_back(call->collective, call->comm, reason);
 }
 
@@ -108,7 +111,7 @@ SPECIALISED int call_conclude(const struct call *call, int code, colld_status st
 #define FORMS(Name, name, suffix, parameters, arguments, quick, general, collective, description)  \
     FORM(Name##suffix, parameters, arguments, quick, collective, BLOCKING, NULL, description)      \
     FORM(I##name##suffix, (SPREAD parameters, MPI_Request * request), (SPREAD arguments, request), \
-         general, collective, NONBLOCKING, request, description)                                   \
+         quick, collective, NONBLOCKING, request, description)                                     \
     FORM(Name##_init##suffix, (SPREAD parameters, MPI_Info info, MPI_Request * request),           \
          (SPREAD arguments, info, request), general, collective, PERSISTENT, request, description)
 

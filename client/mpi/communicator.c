@@ -170,7 +170,7 @@ int communicator_remove(MPI_Comm *handle, int (*destructor)(MPI_Comm *)) {
 }
 
 void communicator_release(struct communicator *communicator) {
-    if (--communicator->references > 0)
+    if (counter_add(&communicator->references, -1) > 0)
         return;
     if (communicator->spare)
         spare_return(communicator->spare, communicator->group);

@@ -15,9 +15,9 @@ struct communicator {
     colld_group *group; /* Or NULL. */
     int rank;
     int size;
-    _Atomic(MPI_Comm) handle;  /* For errors. It is the world's once the program has freed it. */
-    _Atomic size_t references; /* The program's, and one for each request. */
-    struct spare *spare;       /* Set if the group will serve a later communicator. */
+    _Atomic(MPI_Comm) handle; /* For errors. It is the world's once the program has freed it. */
+    _Atomic long references;  /* The program's, and one for each request. */
+    struct spare *spare;      /* Set if the group will serve a later communicator. */
 
     /* The rest is the same on all its ranks. */
     uint64_t name;

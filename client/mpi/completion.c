@@ -1,6 +1,6 @@
 /* Every function that takes a request. Each leaves MPI's requests to MPI; see requests.h. */
+#include "client/mpi/messages.h"
 #include "client/mpi/requests.h"
-#include "client/mpi/self.h"
 
 #include <sched.h>
 
@@ -39,13 +39,26 @@ static struct census test_each(int count, const MPI_Request *handles) {
     return census;
 }
 
+static int count_theirs(int count, const MPI_Request *handles) {
+    int theirs = 0;
+    for (int i = 0; handles && i < count; i++)
+        theirs += handles[i] != MPI_REQUEST_NULL && !request_find(handles[i]);
+    return theirs;
+}
+
+/* For a call that has reported `count` of MPI's requests as complete, or MPI_UNDEFINED. */
+static void note_ends(enum manner manner, int count) {
+    if (manner == COLLECT && count > 0)
+        messages_count(-count);
+}
+
 static bool has_ours(struct census census) {
     return census.running + census.finished > 0;
 }
 
 /* A program that only tests must still move its messages. */
 static int report_nothing(int *flag) {
-    self_nudge();
+    messages_move();
     *flag = false;
     return MPI_SUCCESS;
 }
@@ -105,7 +118,9 @@ static int test_all(__typeof__(MPI_Testall) *real, enum manner manner, int count
     struct census census = test_each(count, handles);
     if (census.running > 0)
         return report_nothing(flag);
+    int theirs = count_theirs(count, handles);
     int code = real(count, handles, flag, statuses);
+    note_ends(manner, flag && *flag ? theirs : 0);
     return census.finished > 0 && *flag ? report_all(code, count, handles, statuses, manner) : code;
 }
 
@@ -120,6 +135,7 @@ static int test_any(__typeof__(MPI_Testany) *real, enum manner manner, struct ce
         return report_one(request_find(handles[*index]), &handles[*index], status, manner);
     }
     int code = real(count, handles, index, flag, status);
+    note_ends(manner, code == MPI_SUCCESS && *flag && *index != MPI_UNDEFINED);
     *mpi_is_idle = census.running > 0 && code == MPI_SUCCESS && *flag && *index == MPI_UNDEFINED;
     return *mpi_is_idle ? report_nothing(flag) : code;
 }
@@ -128,6 +144,7 @@ static int test_some(__typeof__(MPI_Testsome) *real, enum manner manner, struct 
                      int count, MPI_Request *handles, int *done, int *indices, MPI_Status *statuses,
                      bool *mpi_is_idle) {
     int code = real(count, handles, done, indices, statuses);
+    note_ends(manner, code == MPI_SUCCESS ? *done : 0);
     if (!has_ours(census) || code != MPI_SUCCESS)
         return code;
     *mpi_is_idle = *done == MPI_UNDEFINED;
@@ -169,14 +186,17 @@ static int test_one(struct request *request, MPI_Request *handle, int *flag, MPI
 
 SEALED_ENTRY(Wait, (MPI_Request *handle, MPI_Status *status)) {
     struct request *request = handle ? find_active(*handle) : NULL;
-    if (!request)
+    if (!request) {
+        note_ends(COLLECT, count_theirs(1, handle));
         return REAL(Wait)(handle, status);
+    }
     request_wait(request);
     return report_one(request, handle, status, COLLECT);
 }
 
 /* Messages come first: they need this thread's time, and collectives do not. */
 SEALED_ENTRY(Waitall, (int count, MPI_Request handles[], MPI_Status statuses[])) {
+    note_ends(COLLECT, count_theirs(count, handles));
     return report_all(REAL(Waitall)(count, handles, statuses), count, handles, statuses, COLLECT);
 }
 
@@ -190,7 +210,9 @@ SEALED_ENTRY(Waitany, (int count, MPI_Request handles[], int *index, MPI_Status 
             return code;
         pause_between_tests(mpi_is_idle, count, handles);
     }
-    return REAL(Waitany)(count, handles, index, status);
+    int code = REAL(Waitany)(count, handles, index, status);
+    note_ends(COLLECT, code == MPI_SUCCESS && *index != MPI_UNDEFINED);
+    return code;
 }
 
 SEALED_ENTRY(Waitsome,
@@ -203,13 +225,19 @@ SEALED_ENTRY(Waitsome,
             return code;
         pause_between_tests(mpi_is_idle, count, handles);
     }
-    return REAL(Waitsome)(count, handles, done, indices, statuses);
+    int code = REAL(Waitsome)(count, handles, done, indices, statuses);
+    note_ends(COLLECT, code == MPI_SUCCESS ? *done : 0);
+    return code;
 }
 
 SEALED_ENTRY(Test, (MPI_Request *handle, int *flag, MPI_Status *status)) {
     struct request *request = handle ? find_active(*handle) : NULL;
-    return request ? test_one(request, handle, flag, status, COLLECT)
-                   : REAL(Test)(handle, flag, status);
+    if (request)
+        return test_one(request, handle, flag, status, COLLECT);
+    int theirs = count_theirs(1, handle);
+    int code = REAL(Test)(handle, flag, status);
+    note_ends(COLLECT, flag && *flag ? theirs : 0);
+    return code;
 }
 
 SEALED_ENTRY(Request_get_status, (MPI_Request handle, int *flag, MPI_Status *status)) {
@@ -218,38 +246,37 @@ SEALED_ENTRY(Request_get_status, (MPI_Request handle, int *flag, MPI_Status *sta
                    : REAL(Request_get_status)(handle, flag, status);
 }
 
-/* The three tests of an array. `real` is cast because the forms that only look take a const one. */
-#define ARRAY_TESTS(all, any, some, manner, Array)                                                 \
-    SEALED_ENTRY(all, (int count, Array handles[], int *flag, MPI_Status statuses[])) {            \
-        return test_all((void *)REAL(all), manner, count, (MPI_Request *)handles, flag, statuses); \
+/* The three tests of an array. */
+#define ARRAY_TESTS(all, any, some, manner)                                                        \
+    SEALED_ENTRY(all, (int count, MPI_Request handles[], int *flag, MPI_Status statuses[])) {      \
+        return test_all(REAL(all), manner, count, handles, flag, statuses);                        \
     }                                                                                              \
-    SEALED_ENTRY(any, (int count, Array handles[], int *index, int *flag, MPI_Status *status)) {   \
-        return test_any((void *)REAL(any), manner, test_each(count, handles), count,               \
-                        (MPI_Request *)handles, index, flag, status, &(bool){false});              \
+    SEALED_ENTRY(any, (int count, MPI_Request handles[], int *index, int *flag, MPI_Status *status)) {\
+        return test_any(REAL(any), manner, test_each(count, handles), count,                       \
+                        handles, index, flag, status, &(bool){false});                             \
     }                                                                                              \
     SEALED_ENTRY(some,                                                                             \
-                 (int count, Array handles[], int *done, int indices[], MPI_Status statuses[])) {  \
-        return test_some((void *)REAL(some), manner, test_each(count, handles), count,             \
-                         (MPI_Request *)handles, done, indices, statuses, &(bool){false});         \
+                 (int count, MPI_Request handles[], int *done, int indices[], MPI_Status statuses[])) {\
+        return test_some(REAL(some), manner, test_each(count, handles), count,                     \
+                         handles, done, indices, statuses, &(bool){false});                        \
     }
 
-ARRAY_TESTS(Testall, Testany, Testsome, COLLECT, MPI_Request)
-#ifndef OPEN_MPI
-ARRAY_TESTS(Request_get_status_all, Request_get_status_any, Request_get_status_some, LOOK,
-            const MPI_Request)
-#endif
+ARRAY_TESTS(Testall, Testany, Testsome, COLLECT)
+ARRAY_TESTS(Request_get_status_all, Request_get_status_any, Request_get_status_some, LOOK)
 
 SEALED_ENTRY(Start, (MPI_Request *handle)) {
     struct request *request = handle ? request_find(*handle) : NULL;
-    return request ? request_start(request) : REAL(Start)(handle);
+    if (request)
+        return request_start(request);
+    messages_count(1);
+    return REAL(Start)(handle);
 }
 
 SEALED_ENTRY(Startall, (int count, MPI_Request handles[])) {
-    int theirs = 0;
-    while (handles && theirs < count && !request_find(handles[theirs]))
-        theirs++;
-    if (!handles || theirs >= count)
+    if (!handles || count < 0 || count_theirs(count, handles) == count) {
+        messages_count(count);
         return REAL(Startall)(count, handles);
+    }
     int code = MPI_SUCCESS;
     for (int i = 0; i < count && code == MPI_SUCCESS; i++)
         code = MPI_Start(&handles[i]);
@@ -258,8 +285,10 @@ SEALED_ENTRY(Startall, (int count, MPI_Request handles[])) {
 
 SEALED_ENTRY(Request_free, (MPI_Request *handle)) {
     struct request *request = handle ? request_find(*handle) : NULL;
-    if (!request)
+    if (!request) {
+        note_ends(COLLECT, count_theirs(1, handle));
         return REAL(Request_free)(handle);
+    }
     request_destroy(request);
     *handle = MPI_REQUEST_NULL;
     return MPI_SUCCESS;

@@ -1,6 +1,6 @@
 #include "client/mpi/join.h"
 
-#include "client/mpi/self.h"
+#include "client/mpi/messages.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -110,7 +110,7 @@ static void join_while_progressing(struct attempt *attempt) {
         return;
     }
     while (pthread_tryjoin_np(joiner, NULL) == EBUSY) {
-        self_drive_progress(NULL);
+        messages_move_when_idle(NULL);
         usleep(1000);
     }
 }

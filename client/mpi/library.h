@@ -4,7 +4,20 @@
 
 #include "client/mpi/base.h"
 
+/* The headers that have these differ in a const, so the layer hides them and declares its own. */
+#define MPI_Request_get_status_all hidden_MPI_Request_get_status_all
+#define PMPI_Request_get_status_all hidden_PMPI_Request_get_status_all
+#define MPI_Request_get_status_any hidden_MPI_Request_get_status_any
+#define PMPI_Request_get_status_any hidden_PMPI_Request_get_status_any
+#define MPI_Request_get_status_some hidden_MPI_Request_get_status_some
+#define PMPI_Request_get_status_some hidden_PMPI_Request_get_status_some
 #include <mpi.h>
+#undef MPI_Request_get_status_all
+#undef PMPI_Request_get_status_all
+#undef MPI_Request_get_status_any
+#undef PMPI_Request_get_status_any
+#undef MPI_Request_get_status_some
+#undef PMPI_Request_get_status_some
 
 /* Each of these ends the process with a message if the program's MPI is not of this layer's ABI. */
 

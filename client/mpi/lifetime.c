@@ -2,6 +2,7 @@
 #include "client/mpi/communicator.h"
 #include "client/mpi/gpu.h"
 #include "client/mpi/join.h"
+#include "client/mpi/messages.h"
 #include "client/mpi/requests.h"
 #include "client/mpi/self.h"
 #include "client/mpi/types.h"
@@ -11,6 +12,7 @@ static int stop(MPI_Comm comm, int key, void *value, void *state) {
     requests_close();
     ledger_close();
     communicators_close();
+    messages_close();
     self_close();
     return MPI_SUCCESS;
 }
@@ -33,7 +35,11 @@ static void stop_in_finalize(void) {
 static int start(int init_code) {
     if (init_code != MPI_SUCCESS)
         return init_code;
+    int level;
+    REAL(Query_thread)(&level);
+    is_threaded = level == MPI_THREAD_MULTIPLE;
     self_open();
+    messages_open();
     types_init();
     gpu_init();
     ledger_open();
@@ -44,7 +50,7 @@ static int start(int init_code) {
     REAL(Comm_size)(MPI_COMM_WORLD, &size);
     colld_group *joined = join_world(rank, size);
     if (joined) {
-        colld_set_idle_hook(joined, self_drive_progress, NULL);
+        colld_set_idle_hook(joined, messages_move_when_idle, NULL);
         communicators_open(joined);
     }
     return MPI_SUCCESS;

@@ -7,6 +7,8 @@ struct movement {
     const struct buffer *in;
     const struct buffer *out;
     int root;
+    struct room *in_room;
+    struct room *out_room;
 };
 
 struct views {
@@ -34,9 +36,9 @@ SPECIALISED int copy_input(struct view *view, const struct buffer *buffer, int r
 
 SPECIALISED int open_apart(struct views *views, const struct movement *movement, int rank,
                            int ranks) {
-    int code = view_open_input(&views->in, movement->in, ranks);
+    int code = view_open_input(&views->in, movement->in, ranks, movement->in_room);
     if (code == MPI_SUCCESS)
-        code = view_open(&views->out, movement->out, ranks);
+        code = view_open(&views->out, movement->out, ranks, movement->out_room);
     if (code != MPI_SUCCESS)
         return code;
     /* colld takes one size for both where MPI takes two, and must not overrun either buffer. */
@@ -58,7 +60,7 @@ SPECIALISED void mirror(struct view *absent, const struct view *present, int ran
 SPECIALISED int open_both(struct views *views, enum collective collective,
                           const struct movement *movement, int rank, int ranks) {
     if (is_scatter(collective) && movement->out->base == MPI_IN_PLACE) {
-        int code = view_open_input(&views->in, movement->in, ranks);
+        int code = view_open_input(&views->in, movement->in, ranks, movement->in_room);
         if (code == MPI_SUCCESS)
             mirror(&views->out, &views->in, rank);
         return code;
@@ -66,7 +68,7 @@ SPECIALISED int open_both(struct views *views, enum collective collective,
     if (is_scatter(collective) || movement->in->base != MPI_IN_PLACE)
         return open_apart(views, movement, rank, ranks);
 
-    int code = view_open_input(&views->out, movement->out, ranks);
+    int code = view_open_input(&views->out, movement->out, ranks, movement->out_room);
     if (code == MPI_SUCCESS)
         mirror(&views->in, &views->out, rank);
     return code;
@@ -86,9 +88,10 @@ SPECIALISED int open_views(struct views *views, const struct call *call,
     if (code != MPI_SUCCESS)
         return code;
     if (rank != movement->root)
-        return is_gather(collective) ? view_open_input(&views->in, movement->in, ranks)
-                                     : view_open(&views->out, movement->out, ranks);
-    return collective == BCAST ? view_open_input(&views->in, movement->in, ranks)
+        return is_gather(collective)
+                   ? view_open_input(&views->in, movement->in, ranks, movement->in_room)
+                   : view_open(&views->out, movement->out, ranks, movement->out_room);
+    return collective == BCAST ? view_open_input(&views->in, movement->in, ranks, movement->in_room)
                                : open_both(views, collective, movement, rank, ranks);
 }
 
@@ -135,7 +138,8 @@ SPECIALISED int move(struct call call, struct buffer in, struct buffer out, int 
     struct views views; /* Cleared as a whole, it would cost a slow string instruction on x86. */
     views.in = (struct view){0};
     views.out = (struct view){0};
-    code = open_views(&views, &call, &(struct movement){&in, &out, root});
+    struct room in_room, out_room;
+    code = open_views(&views, &call, &(struct movement){&in, &out, root, &in_room, &out_room});
     struct staging staging = {views.in.parcel, views.out.parcel, NULL};
     if (code == MPI_SUCCESS)
         code = call_fill(&call, staging);

@@ -91,9 +91,9 @@ static int stage(struct translation *t, struct shares shares, bool with_output, 
     struct buffer in = {ONE_BLOCK, t->in, (MPI_Count)(shares.input * per_element), .type = type};
     struct buffer out = {ONE_BLOCK, t->out, (MPI_Count)(shares.output * per_element), .type = type};
     struct view in_view = {0}, out_view = {0};
-    int code = view_open_input(&in_view, &in, 1);
+    int code = view_open_input(&in_view, &in, 1, NULL);
     if (code == MPI_SUCCESS && with_output)
-        code = view_open(&out_view, &out, 1);
+        code = view_open(&out_view, &out, 1, NULL);
     t->in = in_view.data;
     t->out = out_view.data;
     t->staging = (struct staging){in_view.parcel, out_view.parcel, NULL};

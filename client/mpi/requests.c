@@ -12,12 +12,22 @@ struct handle_map requests;
 static struct request *unused;
 static pthread_mutex_t unused_lock = PTHREAD_MUTEX_INITIALIZER;
 
+static void lock_unused(void) {
+    if (is_threaded)
+        pthread_mutex_lock(&unused_lock);
+}
+
+static void unlock_unused(void) {
+    if (is_threaded)
+        pthread_mutex_unlock(&unused_lock);
+}
+
 static struct request *take_unused(void) {
-    pthread_mutex_lock(&unused_lock);
+    lock_unused();
     struct request *request = unused;
     if (request)
         unused = request->next_unused;
-    pthread_mutex_unlock(&unused_lock);
+    unlock_unused();
     if (!request) {
         request = record_create(sizeof *request);
         request->handle = self_idle_request();
@@ -34,7 +44,7 @@ MPI_Request request_create(struct communicator *communicator, colld_group *priva
     request->private_group = private_group;
     request->communicator = communicator;
     request->staging = staging;
-    communicator->references++;
+    counter_add(&communicator->references, 1);
     if (private_group)
         parcel_hold_types(staging.in);
     if (staging.out)
@@ -115,10 +125,10 @@ static void release_parts(struct request *request) {
 
 void request_destroy(struct request *request) {
     release_parts(request);
-    pthread_mutex_lock(&unused_lock);
+    lock_unused();
     request->next_unused = unused;
     unused = request;
-    pthread_mutex_unlock(&unused_lock);
+    unlock_unused();
 }
 
 /* A handle that the program still has is left for it to free. */

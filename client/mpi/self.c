@@ -4,34 +4,15 @@
 
 enum { COPY_TAG, UNUSED_TAG };
 
-/* A probe moves only a fragment or two of a long message. */
-enum { PROBES_PER_TURN = 8 };
-
 MPI_Comm self_handle;
 
-/* Nothing is ever sent on it. MPICH makes no progress for a probe of a communicator of one rank. */
-static MPI_Comm silent_world;
-
 void self_open(void) {
-    REAL(Comm_dup)(MPI_COMM_WORLD, &silent_world);
     REAL(Comm_dup)(MPI_COMM_SELF, &self_handle);
     REAL(Comm_set_errhandler)(self_handle, MPI_ERRORS_RETURN);
 }
 
 void self_close(void) {
     REAL(Comm_free)(&self_handle);
-    REAL(Comm_free)(&silent_world);
-}
-
-void self_nudge(void) {
-    int found;
-    REAL(Iprobe)(MPI_ANY_SOURCE, UNUSED_TAG, silent_world, &found, MPI_STATUS_IGNORE);
-}
-
-void self_drive_progress(void *unused) {
-    (void)unused;
-    for (int i = 0; i < PROBES_PER_TURN; i++)
-        self_nudge();
 }
 
 MPI_Request self_idle_request(void) {

@@ -1,18 +1,13 @@
-/* The layer's own communicators, on which it can use MPI unseen by the program. */
+/* The layer's own copy of MPI_COMM_SELF, on which it can use MPI unseen by the program. */
 #pragma once
 
 #include "client/mpi/library.h"
 
-/* A copy of MPI_COMM_SELF. Calls on it return their errors. */
+/* Calls on it return their errors. */
 extern MPI_Comm self_handle;
 
 void self_open(void);
 void self_close(void);
-
-/* These let MPI move the program's messages, which it does only inside its calls. The first is for
- * a caller that will soon be back. */
-void self_nudge(void);
-void self_drive_progress(void *unused);
 
 /* A persistent request that is never started. */
 MPI_Request self_idle_request(void);

@@ -110,6 +110,7 @@ int view_build(struct view *view, const struct buffer *buffer, int ranks, bool c
         if (!view->counts)
             return error_out_of_memory();
         view->offsets = view->counts + blocks;
+        view->owns_arrays = true;
     }
     struct survey survey;
     int code = survey_blocks(view, buffer, blocks, &survey);

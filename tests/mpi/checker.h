@@ -27,7 +27,8 @@ const void *digest(const void *data, size_t bytes);
 /* Checks an allreduce of each rank's number plus one. */
 void expect_sum(MPI_Comm comm);
 
-#if MPI_VERSION >= 4
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+#define HAS_MPI_4
 #define INIT(Name) MPI_##Name##_init
 #else
 #include <mpi-ext.h>

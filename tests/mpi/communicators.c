@@ -22,7 +22,9 @@ static void make_topologies(struct collection *made) {
     MPI_Cart_sub(*grid, (int[]){true, false}, next(made));
     MPI_Graph_create(WORLD, 2, (int[]){1, 2}, (int[]){1, 0}, false, next(made));
     int one = 1, left = (rank + size - 1) % size, right = (rank + 1) % size;
+#ifndef MVP_VERSION /* MVAPICH 4.1 hangs in it, even without the layer. */
     MPI_Dist_graph_create(WORLD, 1, &rank, &one, &right, &one, MPI_INFO_NULL, true, next(made));
+#endif
     MPI_Dist_graph_create_adjacent(WORLD, 1, &left, &one, 1, &right, &one, MPI_INFO_NULL, false,
                                    next(made));
 }
@@ -55,7 +57,7 @@ static void make_each_kind(struct collection *made) {
     MPI_Comm_split_type(WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, next(made));
     make_topologies(made);
     make_from_groups(made);
-#if MPI_VERSION >= 4
+#ifdef HAS_MPI_4
     MPI_Comm_idup_with_info(WORLD, MPI_INFO_NULL, next(made), &request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Group all;

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Builds and runs MPI programs. The script's argument is openmpi or mpich. That MPI is Debian's, or the
-# one in MPI_PREFIX.
+# one in MPI_PREFIX, whose modules the compiler in FC must be able to read.
 # shellcheck source=tests/tools/harness.sh
 source tests/tools/harness.sh
 family=$1
@@ -15,7 +15,8 @@ program=$built/checker
 mpi_tool() {
     local path=$1.$family
     [ -z "${MPI_PREFIX:-}" ] || path=$MPI_PREFIX/bin/$1
-    OMPI_CC=gcc OMPI_FC=gfortran MPICH_CC=gcc MPICH_FC=gfortran "$path" "${@:2}"
+    HOME=$PWD OMPI_CC=gcc MPICH_CC=gcc OMPI_FC=${FC:-gfortran} MPICH_FC=${FC:-gfortran} \
+        "$path" "${@:2}"
 }
 
 build_checker() {
@@ -31,20 +32,22 @@ run_on() {
     if [ "$family" = openmpi ]; then
         # The basic collectives are the reference, because the tuned ones mishandle mixed datatypes.
         options=(--allow-run-as-root --oversubscribe --bind-to none --mca plm_rsh_agent false
-            --mca oob_tcp_if_include lo --mca pml ob1 --mca btl "^tcp,openib,ofi,uct" --mca osc sm
+            --mca pml ob1 --mca btl "^tcp,openib,ofi,uct" --mca osc sm
             --mca coll "basic,inter,libnbc,self" --mca mpi_yield_when_idle 1)
+        [ -n "${MPI_PREFIX:-}" ] || options+=(--mca oob_tcp_if_include lo) # Version 5 refuses it.
     else
-        # Likewise, its ring mishandles them.
-        options=(-launcher fork -hosts localhost -genv UCX_TLS "sm,self" -genv FI_PROVIDER shm
+        # Likewise, its ring mishandles them, and MVAPICH's default reduce wants every operation to commute.
+        options=(-launcher fork -hosts localhost -genv UCX_TLS "sm,self" -genv MPIR_CVAR_CH4_NETMOD ucx
+            -genv MPIR_CVAR_REDUCE_INTRA_ALGORITHM binomial
             -genv MPIR_CVAR_ALLGATHERV_INTRA_ALGORITHM brucks
             -genv MPIR_CVAR_IALLGATHERV_INTRA_ALGORITHM sched_brucks)
         preload+=" $built/yield.so"
     fi
     for daemon in $1; do
-        ranks+=(: -n 1 env "LD_PRELOAD=$preload" "LD_LIBRARY_PATH=$built"
+        ranks+=(: -n 1 env "LD_PRELOAD=$preload" "LD_LIBRARY_PATH=$built${MPI_PREFIX:+:$MPI_PREFIX/lib}"
             ASAN_OPTIONS=detect_leaks=0 "COLLD_SOCKET=$PWD/$daemon.sock" "$program" "${@:2}")
     done
-    HOME=$PWD MPIEXEC_TIMEOUT=120 mpi_tool mpiexec "${options[@]}" "${ranks[@]:1}"
+    MPIEXEC_TIMEOUT=120 mpi_tool mpiexec "${options[@]}" "${ranks[@]:1}"
 }
 
 build_shim yield yield.so -shared -fPIC

@@ -1,5 +1,5 @@
-/* What the layer costs. On one rank it times calls against the same calls of colld's own API, and on
- * more it times the patterns in which a layer could be slower than MPI alone. */
+/* What the layer costs. On one rank it times calls against the same calls of colld's own API, and
+ * on more it times the patterns in which a layer could be slower than MPI alone. */
 #include <colld.h>
 #include <mpi.h>
 #include <stdio.h>
@@ -10,17 +10,17 @@ enum { TRIALS = 15, MESSAGE_BYTES = 4 << 20 };
 #define WORLD MPI_COMM_WORLD
 
 /* The median time of `statement`, in nanoseconds. */
-#define TIME(repeats, statement)                                  \
-    ({                                                            \
-        double times[TRIALS];                                     \
-        for (int trial = 0; trial < TRIALS; trial++) {            \
-            double start = MPI_Wtime();                           \
-            for (int repeat = 0; repeat < (repeats); repeat++)    \
-                statement;                                        \
+#define TIME(repeats, statement)                                    \
+    ({                                                              \
+        double times[TRIALS];                                       \
+        for (int trial = 0; trial < TRIALS; trial++) {              \
+            double start = MPI_Wtime();                             \
+            for (int repeat = 0; repeat < (repeats); repeat++)      \
+                statement;                                          \
             times[trial] = (MPI_Wtime() - start) * 1e9 / (repeats); \
-        }                                                         \
-        qsort(times, TRIALS, sizeof *times, compare_times);       \
-        times[TRIALS / 2];                                        \
+        }                                                           \
+        qsort(times, TRIALS, sizeof *times, compare_times);         \
+        times[TRIALS / 2];                                          \
     })
 
 static int compare_times(const void *left, const void *right) {
@@ -28,11 +28,11 @@ static int compare_times(const void *left, const void *right) {
            (*(const double *)left < *(const double *)right);
 }
 
-#define COMPARE(name, through_mpi, directly)                                             \
-    do {                                                                                 \
-        double slow = TIME(20000, through_mpi), fast = TIME(20000, directly);            \
+#define COMPARE(name, through_mpi, directly)                                            \
+    do {                                                                                \
+        double slow = TIME(20000, through_mpi), fast = TIME(20000, directly);           \
         printf("%-16s %6.0f ns through MPI, %4.0f ns more than directly\n", name, slow, \
-               slow - fast);                                                             \
+               slow - fast);                                                            \
     } while (0)
 
 static void compare_with_the_api(void) {
@@ -55,25 +55,31 @@ static void compare_with_the_api(void) {
             MPI_Alltoallv(&in, &one, &zero, MPI_DOUBLE, &out, &one, &zero, MPI_DOUBLE, WORLD),
             colld_alltoallv(group, &in, &wide_one, &wide_zero, &out, &wide_one, &wide_zero,
                             COLLD_FLOAT64, NULL));
-    COMPARE("iallreduce, wait",
-            (MPI_Iallreduce(&in, &out, 1, MPI_DOUBLE, MPI_SUM, WORLD, &request),
-             MPI_Wait(&request, MPI_STATUS_IGNORE)),
-            (colld_allreduce(group, &in, &out, 1, COLLD_FLOAT64, COLLD_SUM, &own), colld_wait(own)));
+    COMPARE(
+        "iallreduce, wait",
+        (MPI_Iallreduce(&in, &out, 1, MPI_DOUBLE, MPI_SUM, WORLD, &request),
+         MPI_Wait(&request, MPI_STATUS_IGNORE)),
+        (colld_allreduce(group, &in, &out, 1, COLLD_FLOAT64, COLLD_SUM, &own), colld_wait(own)));
     colld_leave(group);
+}
+
+static void reduce(MPI_Comm comm, bool blocks) {
+    int value = 1;
+    MPI_Request request = MPI_REQUEST_NULL;
+    if (blocks)
+        MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MAX, comm);
+    else
+        MPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MAX, comm, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
 static void use_once(int rank, bool splits, bool blocks) {
     MPI_Comm comm;
-    MPI_Request request = MPI_REQUEST_NULL;
     if (splits)
         MPI_Comm_split(WORLD, 0, -rank, &comm);
     else
         MPI_Comm_dup(WORLD, &comm);
-    if (blocks)
-        MPI_Allreduce(MPI_IN_PLACE, &rank, 1, MPI_INT, MPI_MAX, comm);
-    else
-        MPI_Iallreduce(MPI_IN_PLACE, &rank, 1, MPI_INT, MPI_MAX, comm, &request);
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    reduce(comm, blocks);
     MPI_Comm_free(&comm);
 }
 
@@ -102,10 +108,13 @@ int main(int argc, char **argv) {
     if (size == 1) {
         compare_with_the_api();
     } else {
+        report(rank, "iallreduce, wait", TIME(300, reduce(WORLD, false)));
         report(rank, "dup, allreduce, free", TIME(300, use_once(rank, false, true)));
         report(rank, "split, iallreduce, free", TIME(300, use_once(rank, true, false)));
-        report(rank, "64 KiB received in a barrier", TIME(5, receive_during_barrier(rank, 64 << 10)));
-        report(rank, "4 MiB received in a barrier", TIME(2, receive_during_barrier(rank, MESSAGE_BYTES)));
+        report(rank, "64 KiB received in a barrier",
+               TIME(5, receive_during_barrier(rank, 64 << 10)));
+        report(rank, "4 MiB received in a barrier",
+               TIME(2, receive_during_barrier(rank, MESSAGE_BYTES)));
     }
     return MPI_Finalize();
 }
