@@ -69,11 +69,23 @@ static void finish(struct inquiry *inquiry) {
     call_next_or_close(desk);
 }
 
-static void on_writable(evutil_socket_t fd, short what, void *argument) {
-    struct inquiry *inquiry = argument;
-    bool is_read = what & EV_WRITE && (evbuffer_write(inquiry->data, fd) >= 0 || errno == EAGAIN);
+static void write_some(struct inquiry *inquiry) {
+    bool is_read =
+        evbuffer_write(inquiry->data, event_get_fd(inquiry->writable)) >= 0 || errno == EAGAIN;
     if (!is_read || evbuffer_get_length(inquiry->data) == 0)
         finish(inquiry);
+}
+
+static void on_writable(evutil_socket_t fd, short what, void *argument) {
+    (void)fd;
+    struct inquiry *inquiry = argument;
+    uint32_t asker = inquiry->asker;
+    uint64_t began_ns = effort_begin();
+    if (what & EV_WRITE)
+        write_some(inquiry);
+    else
+        finish(inquiry);
+    effort_end(asker, began_ns);
 }
 
 /* A file would stay in the daemon's memory for as long as the user kept it. Returns the user's end
@@ -108,7 +120,7 @@ void inquiry_release(struct inquiry *inquiry) {
     struct attach_files files = {stream >= 0, {stream}};
     struct error result = inquiry->failure;
     if (stream >= 0)
-        on_writable(event_get_fd(inquiry->writable), EV_WRITE, inquiry);
+        write_some(inquiry);
     else
         finish(inquiry);
     if (client) {

@@ -17,7 +17,7 @@ uint64_t wait_key(const struct observed_call *call, uint32_t rank) {
 
 /* Not from /proc/PID/stat, whose reader a process can hold up for as long as it is in an exec. */
 static enum process look_at_process(pid_t pid) {
-    static const char letters[] = "RSDTt";
+    static const char letters[] = {'R', 'S', 'D', 'T', 't'}; /* From PROCESS_RUNNING on. */
     static const char heading[] = "\nState:\t";
     char text[256] = "";
     snprintf(text, sizeof text, "/proc/%d/status", (int)pid);
@@ -26,7 +26,7 @@ static enum process look_at_process(pid_t pid) {
         return PROCESS_HIDDEN;
     const char *state = read(fd, text, sizeof text - 1) > 0 ? strstr(text, heading) : NULL;
     close(fd);
-    const char *letter = state ? memchr(letters, state[strlen(heading)], strlen(letters)) : NULL;
+    const char *letter = state ? memchr(letters, state[strlen(heading)], sizeof letters) : NULL;
     return letter ? PROCESS_RUNNING + (letter - letters) : PROCESS_HIDDEN;
 }
 
@@ -55,25 +55,15 @@ struct observed_call rank_sleeps_in(const struct job *job, uint32_t local_rank,
     return council.age_ns ? council : observe(&awaited, clock);
 }
 
-struct search {
-    struct journal_record open;
-    bool is_blocked;
-};
-
-/* A sleeper wakes now and then to look round, and meanwhile `awaited` has lost only its time. A
- * rank that polls, or computes, has none, so its oldest open call stands in. */
-static struct search find_open_call(const struct journal *journal) {
-    struct journal_record awaited = journal_awaited(journal);
-    struct search search = {awaited, awaited.began != 0};
+/* What a rank that polls, or computes, has been waiting for longest. */
+static struct journal_record oldest_open_call(const struct journal *journal) {
     uint64_t count = journal_count(journal);
-    for (uint64_t back = 0; back < RECORDS_SEARCHED && !search.is_blocked; back++) {
+    for (uint64_t back = RECORDS_SEARCHED; back-- > 0;) {
         struct journal_record record = journal_recent(journal, count, back);
         if (record.began && !record.ended)
-            search = (struct search){record, record.group == awaited.group &&
-                                                 record.number == awaited.number &&
-                                                 record.call == awaited.call};
+            return record;
     }
-    return search;
+    return (struct journal_record){0};
 }
 
 /* A call in a group that the rank does not have is no wait. */
@@ -92,7 +82,8 @@ static struct rank_state describe(const struct job *job, uint32_t local_rank) {
     const struct resident *resident = &job->residents[local_rank];
     const struct journal *journal = journal_of(job, local_rank);
     struct journal_record last = journal_recent(journal, journal_count(journal), 0);
-    struct search search = find_open_call(journal);
+    struct journal_record awaited = journal_awaited(journal);
+    struct journal_record open = awaited.began ? awaited : oldest_open_call(journal);
     struct clock clock = clock_read();
     struct rank_state state = {resident->rank, resident->pid, PROCESS_GONE,
                                .last = observe(&last, &clock)};
@@ -100,10 +91,10 @@ static struct rank_state describe(const struct job *job, uint32_t local_rank) {
         return state;
     state.process = look_at_process(resident->pid);
     state.open = observe_council(job, local_rank);
-    state.is_blocked = state.open.age_ns || search.is_blocked;
+    state.is_blocked = state.open.age_ns || awaited.began;
     if (!state.open.age_ns)
-        state.open = observe(&search.open, &clock);
-    place_in_group(&state, job, search.open.peer);
+        state.open = observe(&open, &clock);
+    place_in_group(&state, job, open.peer);
     return state;
 }
 

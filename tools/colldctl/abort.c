@@ -3,6 +3,8 @@
 #include "tools/colldctl/commands.h"
 #include "tools/colldctl/report.h"
 
+#include <string.h>
+
 static const char help[] =
     "Usage: colldctl abort [OPTIONS] JOB\n"
     "Fails the present and future calls of a job, on all its nodes, with COLLD_ERR_ABORTED. It\n"
@@ -14,12 +16,16 @@ static const char help[] =
 static int print_outcome(const json_t *job) {
     const json_t *nodes = json_object_get(job, "nodes");
     int status = EXIT_SUCCESS;
+    bool was_found = false;
     for (size_t i = 0; i < json_array_size(nodes); i++) {
         const json_t *node = json_array_get(nodes, i);
+        was_found |= strcmp(report_text(node, "response"), "no_job") != 0;
         if (report_silence(node))
             status = cli_fail("the daemon on %s %s, so ranks there may not have heard yet",
                               report_text(node, "host"), report_silence(node));
     }
+    if (!was_found)
+        return cli_fail("the job has just started or ended; try again");
     if (status == EXIT_SUCCESS)
         cli_print_line(stdout, "Job \"%s\" is aborted.", report_text(job, "name"));
     return status;

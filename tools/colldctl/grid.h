@@ -11,8 +11,8 @@ enum { GRID_MAX_COLUMNS = 12, GRID_UNLIMITED = 4096 };
 struct column {
     const char *title; /* NULL after the last. */
     bool is_number;
-    int dispensable; /* Where room is short the highest goes first, and 0 never. */
     bool shrinks;    /* It is cut short before another column goes. */
+    int dispensable; /* Where room is short the highest goes first, and 0 never. */
 };
 
 struct grid {

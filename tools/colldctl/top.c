@@ -28,14 +28,11 @@ static bool look(struct inquiry inquiry, json_t **report, struct error *error) {
     json_t *fresh = report_inquire(inquiry, &data, error);
     if (!fresh)
         return false;
-    bool has_figures = figures_add(fresh, &data, *report);
+    figures_add(fresh, &data, *report);
     free(data.bytes);
-    json_decref(has_figures ? *report : fresh);
-    if (has_figures)
-        *report = fresh;
-    else
-        error_set(error, COLLD_ERR_RESOURCE, "out of memory");
-    return has_figures;
+    json_decref(*report);
+    *report = fresh;
+    return true;
 }
 
 static int watch(struct inquiry inquiry, json_t **report, uint64_t interval_ns) {

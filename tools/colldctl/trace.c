@@ -50,6 +50,7 @@ static void name_row(struct trace *trace, const char *kind, size_t node, json_in
 }
 
 static json_t *describe_call(const struct journal_record *record) {
+    uint64_t number = record->number + 1;
     const char *outcome = record->flags & RECORD_FAILED ? "failed" : "done";
     json_t *details =
         json_pack("{so sI ss ss*}", "group", json_sprintf("%016" PRIx64, record->group), "bytes",
@@ -62,8 +63,8 @@ static json_t *describe_call(const struct journal_record *record) {
                                (int)record->peer));
     else
         json_object_update_new(details,
-                               json_pack("{sI sb}", "number", (json_int_t)(record->number + 1),
-                                         "last_on_node", record->flags & RECORD_CAME_LAST));
+                               json_pack("{sI sb}", "number", (json_int_t)number, "last_on_node",
+                                         record->flags & RECORD_CAME_LAST));
     return details;
 }
 

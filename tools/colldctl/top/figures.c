@@ -56,17 +56,15 @@ static void add_rates(json_t *job, const json_t *before) {
                                               "bytes_per_second", bytes));
 }
 
-bool figures_add(json_t *report, const struct report_data *data, const json_t *previous) {
+void figures_add(json_t *report, const struct report_data *data, const json_t *previous) {
     json_t *jobs = json_object_get(report, "jobs");
     for (size_t i = 0; i < json_array_size(jobs); i++) {
         json_t *job = json_array_get(jobs, i);
         json_object_set_new(job, "waiting_seconds", json_real(0));
         excerpts_visit(job, data, add_totals, job);
         add_rates(job, find_job(previous, report_text(job, "id")));
-        if (!sample_describe(job, data))
-            return false;
+        sample_describe(job, data);
     }
-    return true;
 }
 
 void figures_tidy(json_t *report) {

@@ -4,8 +4,8 @@
 #include "tools/colldctl/report.h"
 
 /* Adds the figures to each job of the report. The rates need the report before it, unless that is
- * NULL. Returns false if memory is short. */
-bool figures_add(json_t *report, const struct report_data *data, const json_t *previous);
+ * NULL. */
+void figures_add(json_t *report, const struct report_data *data, const json_t *previous);
 
 /* Removes what only the next report needs. */
 void figures_tidy(json_t *report);

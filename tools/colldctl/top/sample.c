@@ -1,5 +1,6 @@
 #include "tools/colldctl/top/sample.h"
 
+#include "tools/colldctl/allocate.h"
 #include "tools/colldctl/excerpts.h"
 #include "tools/colldctl/json_values.h"
 
@@ -192,18 +193,14 @@ static void count(const struct rank_excerpt *excerpt, void *context) {
     room->call_count += excerpt->head->records;
 }
 
-bool sample_describe(json_t *job, const struct report_data *data) {
+void sample_describe(json_t *job, const struct report_data *data) {
     struct sample room = {0};
     excerpts_visit(job, data, count, &room);
-    struct sample sample = {.calls = calloc(room.call_count + 1, sizeof *sample.calls),
-                            .ranks = calloc(room.rank_count + 1, sizeof *sample.ranks)};
-    bool has_room = sample.calls && sample.ranks;
-    if (has_room) {
-        excerpts_visit(job, data, collect, &sample);
-        json_object_set_new(job, "calls", describe_kinds(&sample));
-        json_object_set_new(job, "late_ranks", describe_late_ranks(&sample));
-    }
+    struct sample sample = {.calls = must_allocate(room.call_count, sizeof *sample.calls),
+                            .ranks = must_allocate(room.rank_count, sizeof *sample.ranks)};
+    excerpts_visit(job, data, collect, &sample);
+    json_object_set_new(job, "calls", describe_kinds(&sample));
+    json_object_set_new(job, "late_ranks", describe_late_ranks(&sample));
     free(sample.calls);
     free(sample.ranks);
-    return has_room;
 }

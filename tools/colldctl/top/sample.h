@@ -4,5 +4,5 @@
 #include "tools/colldctl/report.h"
 
 /* Adds the job's "calls", by kind and algorithm, and its "late_ranks". Both lists have the largest
- * share first. Returns false if memory is short. */
-bool sample_describe(json_t *job, const struct report_data *data);
+ * share first. */
+void sample_describe(json_t *job, const struct report_data *data);
