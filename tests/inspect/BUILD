@@ -39,3 +39,21 @@ cc_binary(
     srcs = ["journal_bench.c"],
     deps = ["//proto"],
 )
+
+cc_binary(
+    name = "libskew.so",
+    srcs = ["skew.c"],
+    linkshared = True,
+)
+
+# A sanitizer must be the first library that is loaded.
+sh_test(
+    name = "clocks_test",
+    srcs = ["clocks_test.sh"],
+    data = [
+        ":libskew.so",
+        "//tests/tools:summing_rank",
+    ],
+    tags = ["no-sanitize"],
+    deps = ["//tests/tools:harness"],
+)

@@ -41,6 +41,7 @@ test_the_figures_cover_all_nodes() {
     start_cluster
     start_job train 2 node node other other
     # Each step takes 50 ms or more, and has an allreduce of 64 KiB and a quarter of a bcast.
+    # shellcheck disable=SC2016 # The variables are jq's.
     eventually figures_hold '.jobs[0] | .calls[0] as $call | .late_ranks[0] as $late |
         .calls_per_second > 0 and .calls_per_second < 30 and
         (.bytes_per_second / .calls_per_second / 4 / 65536 | . > 0.6 and . <= 1) and
