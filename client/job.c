@@ -72,7 +72,8 @@ static colld_status settle_in(struct job *job, struct attach_files *files, uint3
 }
 
 static colld_status start_job(int socket, struct attach_files *files,
-                              const struct attach_join *join, colld_group **world) {
+                              const struct attach_join *join, bool has_fallback,
+                              colld_group **world) {
     struct job *job = calloc(1, sizeof *job);
     if (!job) {
         close(socket);
@@ -81,6 +82,7 @@ static colld_status start_job(int socket, struct attach_files *files,
     pthread_mutex_init(&job->lock, NULL);
     memcpy(job->name, join->job, sizeof job->name);
     job->socket = socket;
+    job->has_fallback = has_fallback;
     job->completion_fd = -1;
     TAILQ_INIT(&job->strays);
     job->watch_interval_ns = WATCH_INTERVAL_NS;
@@ -118,12 +120,10 @@ colld_status colld_join(const colld_identity *identity, colld_group **world) {
             close(socket);
         return fail_to_join(&request.join, &result);
     }
-    colld_status status = start_job(socket, &files, &request.join, world);
+    colld_status status =
+        start_job(socket, &files, &request.join, identity && identity->has_fallback, world);
     attach_files_close(&files);
-    if (status != COLLD_OK)
-        return fail_to_join(&request.join, last_error());
-    (*world)->group->job->has_fallback = identity && identity->has_fallback;
-    return COLLD_OK;
+    return status == COLLD_OK ? COLLD_OK : fail_to_join(&request.join, last_error());
 }
 
 static bool is_idle(const void *subject) {

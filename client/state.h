@@ -50,7 +50,6 @@ struct group {
     struct colld_group persistent_handle;
     struct job *job;
     size_t references; /* The user's, and one for each request. */
-    bool closed;
     uint32_t rank;
     uint32_t size;
     struct actor actor;
@@ -64,10 +63,11 @@ struct group {
     size_t undelegated;
 
     uint64_t next_ticket;
-    bool ticket_pending; /* It depends on how many chunks the other members' blocks need. */
     uint64_t room_until; /* The ring is known to have room for operations before this one. */
-    bool stalled;
     size_t last_express_bytes;
+    bool ticket_pending; /* `next_ticket` depends on the chunks that other members' blocks need. */
+    bool stalled;
+    bool closed;
 
     /* A failure that this process found. The charter has those that the daemon found. */
     uint64_t failed_from;
@@ -78,10 +78,10 @@ struct group {
 
     TAILQ_HEAD(, colld_request) pair_calls; /* Those that are running, oldest first. */
     struct mailbox *mailbox;
-    bool watches_departures;
-    uint32_t first_present; /* All other ranks before it are known to have left. */
     LIST_HEAD(, colld_window) windows;
     uint32_t windows_made;
+    uint32_t first_present; /* All other ranks before it are known to have left. */
+    bool watches_departures;
 
     uint64_t children;    /* Groups that all ranks have made from this one. */
     void *list_histories; /* How often each list of ranks has been made a group. */

@@ -41,8 +41,7 @@ static void describe(const struct pair_call *pair, char *text, size_t capacity) 
     if (pair->call == CALL_FENCE)
         snprintf(text, capacity, "fence");
     else
-        snprintf(text, capacity, "%s %s", pair->call == CALL_SEND ? "send to" : "recv from",
-                 peer);
+        snprintf(text, capacity, "%s %s", pair->call == CALL_SEND ? "send to" : "recv from", peer);
 }
 
 void pair_call_end(struct colld_request *request, const struct error *failure) {
@@ -70,7 +69,7 @@ static bool vigil_is_over(const void *subject) {
 }
 
 colld_status pair_call_keep_vigil(struct group *group, const struct vigil *vigil,
-                               struct error *error) {
+                                  struct error *error) {
     if (vigil->is_over(vigil->subject))
         return COLLD_OK;
     struct watchman watchman = {.vigil = vigil};

@@ -20,7 +20,8 @@ struct vigil {
     bool (*is_over)(const void *subject);
     const void *subject;
 };
-colld_status pair_call_keep_vigil(struct group *group, const struct vigil *vigil, struct error *error);
+colld_status pair_call_keep_vigil(struct group *group, const struct vigil *vigil,
+                                  struct error *error);
 
 /* Marks the pair calls that can no longer succeed, unless by packets that have already come. Read
  * those, and then fail them. */
