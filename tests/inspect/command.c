@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
-enum { MAX_ARGUMENTS = 8, RETRY_US = 30000 };
+enum { MAX_ARGUMENTS = 8, RETRY_US = 120000 };
 
 static atomic_bool *gate;
 

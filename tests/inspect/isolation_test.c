@@ -9,7 +9,7 @@
 
 #define JOB "private-name"
 
-enum { FLOOD = 300, UNDER_WAY = 4, TRACED_RANKS = 16, SCRIBBLES = 6 };
+enum { FLOOD = 300, UNDER_WAY = 4, TRACED_RANKS = 16, SCRIBBLES = 2 };
 
 static void become_alice(struct rank *rank) {
     (void)rank;

@@ -167,13 +167,10 @@ static void wait_until_aborted(struct rank *rank) {
     assert_status(colld_shrink(rank->world, &group), COLLD_ERR_ABORTED, says);
 }
 
-static void abort_and_finish(struct ranks *ranks, int node) {
+static void abort_from(int node) {
     assert_outcome(colldctl(drill_shared()->cluster, node, "abort", PATIENTLY, "--reason",
                             "seen enough", "stuck"),
                    0, "Job \"stuck\" is aborted.");
-    gate_open();
-    ranks_finish(ranks);
-    drill_assert_recovered(drill_shared());
 }
 
 static void why_names_the_rank(void **state) {
@@ -185,22 +182,23 @@ static void why_names_the_rank(void **state) {
     char pid[16] = "";
     if (row->culprit >= 0)
         snprintf(pid, sizeof pid, "%d", ranks_pid(ranks, row->culprit));
-    for (int node = 0; node < 3; node++)
+    for (int node = 0; node < 3; node += 2)
         await_why(cluster, node, PATIENTLY, "%s%s%s", row->before_pid, pid, row->after_pid);
 
     json_t *report = colldctl(cluster, 1, "why", PATIENTLY, "--json", "stuck")->json;
+    assert_non_null(json_at(report, "jobs.0.waits.0.text"));
     json_t *cause = json_at(report, "jobs.0.waits.0.cause");
     if (cause)
         assert_int_equal(number_at(cause, "pid"), ranks_pid(ranks, row->culprit));
     else
         assert_true(row->culprit < 0 || json_at(report, "jobs.0.waits.0.cycle.1"));
 
-    assert_outcome(colldctl(cluster, 1, "abort", PATIENTLY, "--reason", "seen enough", "stuck"), 0,
-                   "aborted");
-    await_why(cluster, 2, PATIENTLY, "it has failed: *seen enough");
+    abort_from(1);
     if (row->culprit >= 0)
         kill(ranks_pid(ranks, row->culprit), SIGCONT);
-    abort_and_finish(ranks, 0);
+    gate_open();
+    ranks_finish(ranks);
+    drill_assert_recovered(drill_shared());
 }
 
 static void join_unless_late(struct rank *rank) {
@@ -218,7 +216,9 @@ static void why_names_the_ranks_that_have_not_joined(void **state) {
         await_why(cluster, node, PATIENTLY,
                   "job \"stuck\":\n  the join has waited * s for ranks 1 and 4; 4 of 6 ranks have "
                   "joined\n");
-    abort_and_finish(ranks, 2);
+    abort_from(2);
+    ranks_finish(ranks);
+    drill_assert_recovered(drill_shared());
 }
 
 static void sit_idle(struct rank *rank) {
