@@ -26,7 +26,7 @@ extern bool is_threaded;
 /* Returns the new value. */
 static inline long counter_add(_Atomic long *counter, long change) {
     if (is_threaded)
-        return *counter += change;
+        return atomic_fetch_add(counter, change) + change;
     long value = atomic_load_explicit(counter, memory_order_relaxed) + change;
     atomic_store_explicit(counter, value, memory_order_relaxed);
     return value;

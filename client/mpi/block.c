@@ -23,12 +23,17 @@ static struct region region_of(const struct block *block) {
         block->layout.span + (size_t)labs(to_last)};
 }
 
+/* A user's operation may copy whole structures, so the scratch has their padding too. */
 void *block_move_to_scratch(struct block *block) {
     block->address = 0;
     block->gpu = NULL;
+    const struct layout *layout = &block->layout;
+    MPI_Aint lead = layout->first - layout->lower_bound;
+    size_t before = (size_t)MAX(lead, 0);
+    size_t after = (size_t)MAX(layout->extent - lead - (MPI_Aint)layout->span, 0);
     struct region region = region_of(block);
-    void *scratch = calloc(1, region.bytes + SCRATCH_ALIGNMENT);
-    uintptr_t lowest = (uintptr_t)scratch - (uintptr_t)region.start;
+    void *scratch = calloc(1, before + region.bytes + after + SCRATCH_ALIGNMENT);
+    uintptr_t lowest = (uintptr_t)scratch + before - (uintptr_t)region.start;
     block->address = lowest + -lowest % SCRATCH_ALIGNMENT;
     return scratch;
 }

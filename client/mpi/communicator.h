@@ -45,10 +45,10 @@ static inline struct communicator *communicator_find(MPI_Comm handle) {
     return found ? found : communicator_find_dying(handle);
 }
 
-/* All ranks of `parent` call these, in the order of its collectives. `child` may be MPI_COMM_NULL,
- * and `parent` is MPI_COMM_NULL if only the child's ranks took part. */
-void communicator_add(MPI_Comm parent, MPI_Comm child);
-void communicator_add_unfinished_copy(MPI_Comm parent, MPI_Comm child);
+/* All ranks of the parent call these, in the order of its collectives. `handle` may be
+ * MPI_COMM_NULL, and `parent_handle` is MPI_COMM_NULL if only the child's ranks took part. */
+void communicator_add(MPI_Comm parent_handle, MPI_Comm handle);
+void communicator_add_unfinished_copy(MPI_Comm parent_handle, MPI_Comm handle);
 
 /* Calls `destructor`, which is MPI's, and returns its code. */
 int communicator_remove(MPI_Comm *handle, int (*destructor)(MPI_Comm *));

@@ -120,8 +120,10 @@ static int test_all(__typeof__(MPI_Testall) *real, enum manner manner, int count
         return report_nothing(flag);
     int theirs = count_theirs(count, handles);
     int code = real(count, handles, flag, statuses);
-    note_ends(manner, flag && *flag ? theirs : 0);
-    return census.finished > 0 && *flag ? report_all(code, count, handles, statuses, manner) : code;
+    if (!flag || !*flag)
+        return code;
+    note_ends(manner, theirs);
+    return census.finished > 0 ? report_all(code, count, handles, statuses, manner) : code;
 }
 
 /* In these two, `mpi_is_idle` is set if only collectives are left to wait for. */

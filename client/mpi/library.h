@@ -34,11 +34,15 @@ void *library_object(const char *name);
 bool library_is_fortran(const void *code);
 
 /* Evaluates `lookup` only once at each place. */
-#define REMEMBERED(lookup)                                                 \
-    ({                                                                     \
-        static void *_Atomic remembered;                                   \
-        void *address_ = remembered;                                       \
-        __builtin_expect(!address_, 0) ? (remembered = lookup) : address_; \
+#define REMEMBERED(lookup)                    \
+    ({                                        \
+        static void *_Atomic remembered;      \
+        void *address_ = remembered;          \
+        if (__builtin_expect(!address_, 0)) { \
+            address_ = (lookup);              \
+            remembered = address_;            \
+        }                                     \
+        address_;                             \
     })
 
 /* MPI's own function, as in REAL(Barrier)(comm). */

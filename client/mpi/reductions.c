@@ -263,7 +263,7 @@ SPECIALISED int reduce(struct call call, struct reduction reduction) {
         reduction.in = reduction.out;
     code = code == MPI_SUCCESS ? choose_method(&call, &reduction, shares)
                                : error_raise(call.comm, code);
-    if (call.collective == REDUCE_SCATTER)
+    if (shares.each) /* Unlike a bare free, this vanishes from the other collectives. */
         free(shares.each);
     return code;
 }

@@ -217,7 +217,7 @@ static struct layout layout_of(MPI_Datatype handle, int combiner) {
     bool dense =
         bytes == extent && bytes == span && first == 0 &&
         (is_array_of_predefined(handle, combiner) || packs_in_order(handle, (size_t)bytes));
-    return (struct layout){(size_t)bytes, extent, first, (size_t)span, dense};
+    return (struct layout){(size_t)bytes, lower_bound, extent, first, (size_t)span, dense};
 }
 
 static colld_type kernel_for(enum kind kind, size_t bytes) {

@@ -24,6 +24,7 @@ enum kind {
 
 struct layout {
     size_t bytes; /* Of data in one element. */
+    MPI_Aint lower_bound;
     MPI_Aint extent;
     MPI_Aint first; /* From an element's address to its first byte. */
     size_t span;    /* From its first byte to past its last. */

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 int rank, size;
 bool is_bold;
@@ -74,7 +75,21 @@ static void check_intercommunicator(void) {
     MPI_Comm_free(&half);
 }
 
+/* Rank 1 cannot take the files of a group. */
+static void check_without_descriptors(void) {
+    MPI_Comm comm;
+    MPI_Comm_dup(WORLD, &comm);
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){rank == 1 ? 0 : limit.rlim_cur, limit.rlim_max});
+    expect_sum(comm);
+    setrlimit(RLIMIT_NOFILE, &limit);
+    expect_sum(comm);
+    MPI_Comm_free(&comm);
+}
+
 static void check_fallbacks(void) {
+    check_without_descriptors();
     expect_sum(MPI_COMM_SELF);
     expect_sum(WORLD);
     check_intercommunicator();
@@ -130,6 +145,7 @@ static const struct scenario {
     {"churn", check_churn},
     {"threads", check_threads}, /* It must come first. */
     {"requests", check_requests},
+    {"large_operands", check_large_operands},
     {"huge", check_huge},
     {"sum", check_sum},
     {"fallbacks", check_fallbacks},

@@ -8,12 +8,12 @@
 #include <stdint.h>
 #include <sys/param.h>
 
-#define ARRAY_LEN(array) (sizeof(array) / sizeof *(array))
+#define ARRAY_LEN(array) (sizeof(array) / sizeof((array)[0]))
 #define WORLD MPI_COMM_WORLD
 
 extern int rank, size;
 
-enum { MAX_SIZE = 8 };
+enum { MAX_SIZE = 9 };
 
 /* A failure aborts the job, and prints the last note to say which case it was. */
 #define CHECK(condition) check(condition, #condition, __FILE__, __LINE__)
@@ -83,6 +83,7 @@ void memory_destroy(struct memory memory);
 void load_gpu(void);
 void check_movements(void);
 void check_reductions(void);
+void check_large_operands(void);
 void check_types(void);
 void check_communicators(void);
 void check_churn(void);

@@ -22,9 +22,10 @@ static void make_topologies(struct collection *made) {
     MPI_Cart_sub(*grid, (int[]){true, false}, next(made));
     MPI_Graph_create(WORLD, 2, (int[]){1, 2}, (int[]){1, 0}, false, next(made));
     int one = 1, left = (rank + size - 1) % size, right = (rank + 1) % size;
-#ifndef MVP_VERSION /* MVAPICH 4.1 hangs in it, even without the layer. */
-    MPI_Dist_graph_create(WORLD, 1, &rank, &one, &right, &one, MPI_INFO_NULL, true, next(made));
-#endif
+    char library[MPI_MAX_LIBRARY_VERSION_STRING];
+    MPI_Get_library_version(library, &(int){0});
+    if (!strstr(library, "MVAPICH")) /* Version 4.1 hangs in it, even without the layer. */
+        MPI_Dist_graph_create(WORLD, 1, &rank, &one, &right, &one, MPI_INFO_NULL, true, next(made));
     MPI_Dist_graph_create_adjacent(WORLD, 1, &left, &one, 1, &right, &one, MPI_INFO_NULL, false,
                                    next(made));
 }

@@ -102,13 +102,22 @@ test_it_prints_nothing_unless_asked() {
 
 test_the_report_gives_each_reason_to_fall_back() {
     start_daemon a
-    COLLD_MPI_REPORT=1 expect_status 0 run_on "a a a" churn fallbacks
+    COLLD_MPI_REPORT=1 expect_status 0 run_on "a a a" fallbacks churn
     expect_report "\
-allreduce $((3 * (64 + 44 + 1))) offloaded
+allreduce $((3 * (61 + 44 + 1))) offloaded
 allreduce 3 left to MPI: the communicator has one rank
 allreduce 3 left to MPI: it is an intercommunicator, or reaches outside MPI_COMM_WORLD
-allreduce $((3 * (136 + 256))) left to MPI: the communicator is one of many, and has had few calls
+allreduce $((3 * (139 + 256))) left to MPI: the communicator is one of many, and has had few calls
+allreduce 6 left to MPI: some rank could not make the communicator's group
 neighbor_allgather 3 left to MPI: colld has no neighborhood collectives"
+}
+
+[ "$family" = mpich ] || test_many_ranks_leave_large_nonblocking_operations_to_mpi() {
+    start_daemon a
+    COLLD_MPI_REPORT=1 expect_status 0 run_on "a a a a a a a a a" large_operands
+    expect_report "\
+allreduce 9 offloaded
+allreduce 18 left to MPI: the operands are too large for each rank to combine them itself"
 }
 
 test_a_table_leaves_a_range_to_mpi() {
@@ -124,7 +133,7 @@ test_a_table_leaves_a_range_to_mpi() {
 test_strict_mode_aborts_a_fallback() {
     start_daemon a
     ! COLLD_MPI_STRICT=1 run_on "a a" fallbacks >out 2>err || fail "the job was not aborted"
-    expect_match err 'allreduce would fall back to MPI.*intercommunicator'
+    expect_match err 'allreduce would fall back to MPI.*could not make'
 }
 
 test_the_default_handler_aborts_with_the_message() {

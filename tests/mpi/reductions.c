@@ -155,3 +155,8 @@ void check_reductions(void) {
         }
     }
 }
+
+void check_large_operands(void) {
+    trial = (struct trial){ALLREDUCE, {.maps = 1, .count = 20011}, .in_place = true};
+    compare(0);
+}

@@ -16,7 +16,7 @@ enum { TRIALS = 15, MESSAGE_BYTES = 4 << 20 };
         for (int trial = 0; trial < TRIALS; trial++) {              \
             double start = MPI_Wtime();                             \
             for (int repeat = 0; repeat < (repeats); repeat++)      \
-                statement;                                          \
+                (statement);                                        \
             times[trial] = (MPI_Wtime() - start) * 1e9 / (repeats); \
         }                                                           \
         qsort(times, TRIALS, sizeof *times, compare_times);         \

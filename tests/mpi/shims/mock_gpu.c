@@ -42,10 +42,10 @@ static int copy(void *to, const void *from, size_t bytes) {
     synchronize();
     if (is_on_device(to)) {
         queued.to = reach(to);
-        queued.copy = malloc(bytes);
         queued.bytes = bytes;
+        to = queued.copy = malloc(bytes);
     }
-    memcpy(is_on_device(to) ? queued.copy : to, reach(from), bytes);
+    memcpy(to, reach(from), bytes);
     return 0;
 }
 
