@@ -152,7 +152,8 @@ static void drive(struct job *job, bool (*is_over)(const void *subject), const v
             doze(job, sleeper_caller(job->local_rank), hook_due_ns);
         }
     }
-    job->journal->awaited.began = 0;
+    if (job->journal) /* A join that has failed closes its group without one. */
+        job->journal->awaited.began = 0;
     job->callers--;
     if (!LIST_EMPTY(&job->busy) || pairs_are_busy(job) || pairs_are_exposed(job))
         drive_and_return(job);
