@@ -2,7 +2,8 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/metrics.h"
-#include "daemon/net/guard.h"
+#include "daemon/net/lobby.h"
+#include "daemon/net/sockets.h"
 #include "daemon/service.h"
 
 #include <errno.h>
@@ -55,7 +56,7 @@ colld_status exporter_start(struct endpoint endpoint, struct error *error) {
         evutil_closesocket(fd);
         return error->status;
     }
-    guard_exempt(fd);
+    lobby_open(fd);
     server = must(evhttp_new(service.base));
     evhttp_set_allowed_methods(server, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
     evhttp_set_max_headers_size(server, MAX_REQUEST_BYTES);

@@ -2,7 +2,7 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/base/discard.h"
-#include "daemon/net/guard.h"
+#include "daemon/net/sockets.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "daemon/net/device.h"
 
-#include "daemon/net/guard.h"
+#include "daemon/net/sockets.h"
 
 #include <errno.h>
 #include <ifaddrs.h>

@@ -5,6 +5,8 @@
 #include "daemon/net/guard.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/net/lobby.h"
+#include "daemon/net/sockets.h"
 
 #include <errno.h>
 #include <netinet/tcp.h>

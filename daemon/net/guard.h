@@ -7,8 +7,7 @@
  * other user on its host can send from them. */
 #pragma once
 
-#include "daemon/net/lobby.h"
-#include "daemon/net/sockets.h"
+#include "daemon/base/node.h"
 #include "proto/error.h"
 
 /* Reserves the source ports. Until then, and for any other address, everything is refused. A

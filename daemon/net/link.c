@@ -5,6 +5,7 @@
 #include "daemon/net/channel.h"
 #include "daemon/net/device.h"
 #include "daemon/net/guard.h"
+#include "daemon/net/sockets.h"
 
 #include <errno.h>
 #include <stdio.h>

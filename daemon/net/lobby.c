@@ -18,7 +18,7 @@ static struct {
     struct connection guests[MAX_GUESTS];
 } lobby;
 
-void guard_exempt(int listener) {
+void lobby_open(int listener) {
     lobby.spare_fd = spare_descriptor();
     lobby.cookie = socket_cookie(listener);
 }

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <sys/socket.h>
 
-void guard_exempt(int listener);
+void lobby_open(int listener);
 
 /* For the guard. The second is as accept4. */
 bool lobby_has_listener(int listener);
