@@ -58,5 +58,6 @@ cc_library(
     "channel": "//daemon/net",
     "control": ":control_plane",
     "data": ":data_plane",
+    "pipe": ":data_plane",
     "table": "//colls/select",
 }.items()]

@@ -13,7 +13,7 @@ static void forge(struct tape *tape) {
     if (!original)
         return;
     struct header header = original->header;
-    header.kind = (header.kind + tape_byte(tape)) % (MESSAGE_PROBE + 2);
+    header.kind = (header.kind + tape_byte(tape)) % (MESSAGE_SEGMENTS + 2);
     tape_scribble(tape, &header, tape_below(tape, 2) * sizeof header);
     size_t header_bytes = tape_damage(tape, &header, sizeof header, sizeof header);
 

@@ -7,6 +7,7 @@
 #include "daemon/lane/lane_group.h"
 #include "daemon/lane/lane_job.h"
 #include "daemon/lane/mail.h"
+#include "daemon/lane/relay.h"
 #include "tests/fuzz/fuzzer.h"
 #include "tests/fuzz/wire.h"
 
@@ -182,8 +183,10 @@ static bool deliver(const struct packet *packet) {
 
 static bool poll_lanes(void) {
     bool worked = false;
-    for (uint32_t i = 0; i < plane.lane_count; i++)
+    for (uint32_t i = 0; i < plane.lane_count; i++) {
         worked |= lane_group_poll(group_of(plane.lanes[i]));
+        worked |= relays_poll(plane.lanes[i]);
+    }
     return worked;
 }
 
@@ -207,6 +210,7 @@ void data_plane_poll(struct tape *tape) {
     struct lane *lane = pick_lane(tape);
     event_base_loop(lane->base, EVLOOP_NONBLOCK);
     lane_group_poll(group_of(lane));
+    relays_poll(lane);
 }
 
 void data_plane_deliver(struct tape *tape) {
@@ -221,7 +225,9 @@ void data_plane_run(struct tape *tape) {
 }
 
 void data_plane_tick(struct tape *tape) {
-    exchanges_probe_slow(pick_lane(tape));
+    struct lane *lane = pick_lane(tape);
+    exchanges_probe_slow(lane);
+    relays_unwatch_idle(lane);
 }
 
 void data_plane_drop_peer(struct tape *tape) {

@@ -2,7 +2,7 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/net/channel.h"
-#include "daemon/net/guard.h"
+#include "daemon/net/sockets.h"
 #include "daemon/net/link.h"
 #include "tests/fuzz/fuzzer.h"
 
