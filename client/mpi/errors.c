@@ -85,8 +85,10 @@ static void print_if_fatal(MPI_Comm communicator, int code) {
     int length;
     static atomic_flag printed = ATOMIC_FLAG_INIT; /* Many requests may fail for one cause. */
     if (handler == MPI_ERRORS_ARE_FATAL && !atomic_flag_test_and_set(&printed) &&
-        REAL(Error_string)(code, text, &length) == MPI_SUCCESS)
+        REAL(Error_string)(code, text, &length) == MPI_SUCCESS) {
         fprintf(stderr, "%s\n", text);
+        await_stderr();
+    }
     REAL(Errhandler_free)(&handler);
 }
 

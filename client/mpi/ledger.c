@@ -69,6 +69,7 @@ int ledger_fall_back(enum collective collective, MPI_Comm comm, enum route reaso
     if (reason != ALONE && (was_opened ? ledger_is_strict : is_set("COLLD_MPI_STRICT"))) {
         fprintf(stderr, "colld: %s would fall back to MPI, which COLLD_MPI_STRICT forbids: %s\n",
                 collective_names[collective], reasons[reason]);
+        await_stderr();
         REAL(Abort)(was_opened ? MPI_COMM_WORLD : comm, EXIT_FAILURE);
     }
     if (ledger_is_counting)

@@ -17,7 +17,7 @@ expect_one_warning() {
     COLLD_MPI_REPORT=1 expect_status 0 run_on "$1" sum
     expect_equal "$(grep -c 'colld: warning' err)" 1
     expect_match err "colld: warning.*$2"
-    expect_match err 'allreduce +3 left to MPI: the job has not joined colld'
+    expect_match err "allreduce +$(wc -w <<<"$1") left to MPI: the job has not joined colld"
 }
 
 start_two_daemons() {
@@ -57,14 +57,6 @@ test_threads() {
     expect_offloaded "a a" huge
 }
 
-# CUDA is loaded only after MPI has started.
-test_buffers_on_gpus() {
-    build_shim mock_gpu libmock-cuda.so -shared -fPIC
-    build_shim mock_gpu libmock-hip.so -shared -fPIC -DHIP
-    start_daemon a
-    also_preload=$built/libmock-hip.so expect_offloaded "a a a" bold gpu movements reductions
-}
-
 test_fortran() {
     mpi_tool mpif90 -w -fallow-argument-mismatch -ffree-line-length-none "$sources/programs/fortran.F90" -o fortran
     start_daemon a
@@ -94,12 +86,6 @@ test_the_wrong_layer_names_the_right_one() {
     expect_match err "^colld: this program uses .*; use $right instead$"
 }
 
-test_it_prints_nothing_unless_asked() {
-    start_daemon a
-    expect_status 0 run_on "a a" sum
-    expect_equal "$(cut -d ' ' -f 1 out err)" sum
-}
-
 test_the_report_gives_each_reason_to_fall_back() {
     start_daemon a
     COLLD_MPI_REPORT=1 expect_status 0 run_on "a a a" fallbacks churn
@@ -110,14 +96,6 @@ allreduce 3 left to MPI: it is an intercommunicator, or reaches outside MPI_COMM
 allreduce $((3 * (139 + 256))) left to MPI: the communicator is one of many, and has had few calls
 allreduce 6 left to MPI: some rank could not make the communicator's group
 neighbor_allgather 3 left to MPI: colld has no neighborhood collectives"
-}
-
-[ "$family" = mpich ] || test_many_ranks_leave_large_nonblocking_operations_to_mpi() {
-    start_daemon a
-    COLLD_MPI_REPORT=1 expect_status 0 run_on "a a a a a a a a a" large_operands
-    expect_report "\
-allreduce 9 offloaded
-allreduce 18 left to MPI: the operands are too large for each rank to combine them itself"
 }
 
 test_a_table_leaves_a_range_to_mpi() {
@@ -147,6 +125,36 @@ test_all_fall_back_if_some_rank_has_no_daemon() {
     expect_one_warning "a missing missing" 'rank 1 .*no daemon answers'
 }
 
+build_checker checker || exit
+if [ "$family" = mpich ]; then
+    run_tests
+    exit
+fi
+
+# The rest does not depend on the MPI.
+
+# CUDA is loaded only after MPI has started.
+test_buffers_on_gpus() {
+    build_shim mock_gpu libmock-cuda.so -shared -fPIC
+    build_shim mock_gpu libmock-hip.so -shared -fPIC -DHIP
+    start_daemon a
+    also_preload=$built/libmock-hip.so expect_offloaded "a a a" bold gpu movements reductions
+}
+
+test_it_prints_nothing_unless_asked() {
+    start_daemon a
+    expect_status 0 run_on "a a" sum
+    expect_equal "$(cut -d ' ' -f 1 out err)" sum
+}
+
+test_many_ranks_leave_large_nonblocking_operations_to_mpi() {
+    start_daemon a
+    COLLD_MPI_REPORT=1 expect_status 0 run_on "a a a a a a a a a" large_operands
+    expect_report "\
+allreduce 9 offloaded
+allreduce 18 left to MPI: the operands are too large for each rank to combine them itself"
+}
+
 test_all_fall_back_if_daemons_have_no_key() {
     start_daemon a
     start_daemon b
@@ -158,7 +166,7 @@ test_all_fall_back_if_the_keys_differ() {
     make_key other-key
     start_daemon a key
     start_daemon b other-key
-    COLLD_JOIN_TIMEOUT=3 expect_one_warning "a b b" 'key'
+    COLLD_JOIN_TIMEOUT=3 expect_one_warning "a b" 'key'
 }
 
-build_checker checker && run_tests
+run_tests

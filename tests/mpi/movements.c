@@ -233,16 +233,19 @@ void check_movements(void) {
 void check_huge(void) {
     enum { ROW = 1 << 20, ROWS = 2049 };
     int stride = ROW + (rank == size - 1);
-    MPI_Datatype rows;
-    MPI_Type_create_hvector(ROWS, ROW, stride, MPI_BYTE, &rows);
-    MPI_Type_commit(&rows);
+    MPI_Datatype tight, spaced;
+    MPI_Type_contiguous(ROW, MPI_BYTE, &tight);
+    MPI_Type_create_resized(tight, 0, stride, &spaced);
+    MPI_Type_commit(&tight);
+    MPI_Type_commit(&spaced);
     struct memory memory = memory_create(ORDINARY, (size_t)ROWS * stride);
     char *bytes = memory.for_host;
     for (size_t row = 0; row < ROWS; row++)
         memset(bytes + row * stride, rank == 0 ? (int)row : -1, stride);
-    MPI_Bcast(bytes, 1, rows, 0, WORLD);
+    MPI_Bcast(bytes, ROWS, stride == ROW ? tight : spaced, 0, WORLD);
     for (size_t row = 0; row < ROWS; row++)
         CHECK(bytes[row * stride] == (char)row && bytes[row * stride + ROW - 1] == (char)row);
     memory_destroy(memory);
-    MPI_Type_free(&rows);
+    MPI_Type_free(&spaced);
+    MPI_Type_free(&tight);
 }

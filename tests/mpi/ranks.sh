@@ -20,7 +20,7 @@ mpi_tool() {
 }
 
 build_checker() {
-    mpi_tool mpicc -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror -I"$sources/../.." -pthread \
+    mpi_tool mpicc -std=c11 -D_GNU_SOURCE -Og -Wall -Wextra -Werror -I"$sources/../.." -pthread \
         "$sources"/*.c -ldl -o "$built/$1" "${@:2}"
 }
 

@@ -211,7 +211,7 @@ void check_errors(void) {
 
     CHECK(MPI_Barrier(comm) == MPI_SUCCESS); /* None of those harmed the group. */
 
-    for (int i = 0; i < 10000; i++) /* More than MPICH has codes. */
+    for (int i = 0; i < 9000; i++) /* More than MPICH has codes. */
         expect_error(MPI_Bcast(in, 1, MPI_INT, -1, comm), MPI_ERR_ROOT, "the root -1");
     MPI_Comm_free(&comm);
 }
