@@ -9,7 +9,7 @@
 # shellcheck source=tests/launch/hosts.sh
 source tests/launch/hosts.sh
 install -t "$programs" client/libcolld-client.so.0 client/mpi/libcolld-mpi-*.so
-gcc -shared -fPIC tests/mpi/shims/yield.c -o "$programs/yield.so"
+for shim in yield hang_up; do gcc -shared -fPIC "tests/mpi/shims/$shim.c" -o "$programs/$shim.so"; done
 sources=$PWD/tests/mpi/programs
 scalapack=$(echo /usr/lib/*/scalapack)
 per_host=${RANKS:-2}
@@ -26,6 +26,7 @@ launch() {
             --mca btl "self,vader,tcp" --mca osc pt2pt --mca mpi_yield_when_idle "$crowded")
     else
         options=(-launcher rsh -launcher-exec "$programs/on_host" -hosts "${hosts[0]},${hosts[1]}")
+        preload+=" $programs/hang_up.so"
         [ "$crowded" = 0 ] || preload+=" $programs/yield.so"
     fi
     on node0 env HOME="$PWD" MPIEXEC_TIMEOUT=120 "mpiexec.$family" "${options[@]}" \
