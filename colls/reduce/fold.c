@@ -57,7 +57,7 @@ void copy_bulk(struct operand to, const void *from, size_t bytes) {
     if (bytes > BULK_BYTES || to.form == FORM_STREAMED)
         fold_in_registers(copying_kernel(), &(struct fold){&source, 1, &to, 1, 1}, bytes);
     else if (bytes > 0)
-        memcpy(to.data, from, bytes);
+        memmove(to.data, from, bytes); /* A rank can lie to a lane that its buffers are apart. */
 }
 
 /* A run of operands that is folded in two aligned buffers, so that a user's function neither sees
