@@ -123,13 +123,17 @@ static void divide_output(const struct collective_record *record, void *out) {
 
 static colld_status reverse_at_once(const struct collective_record *record, void *in, void *out) {
     const struct call *call = &record->call;
-    if (record->base.in_place && !record->weights && !is_scan(call) &&
-        shapes[call->collective].transpose == call->collective)
-        return call_run(record->base.ad->group, call, out, out, NULL); /* It is its own adjoint. */
     if (call->op == COLLD_AVERAGE)
         divide_output(record, out);
     if (is_scan(call))
         return scan_reverse(record, in, out);
+    if (record->base.in_place && !record->weights &&
+        shapes[call->collective].transpose == call->collective) {
+        /* It is its own adjoint. An average is a sum by now, as on ranks that were not in place. */
+        struct call sum = *call;
+        sum.op = COLLD_SUM;
+        return call_run(record->base.ad->group, &sum, out, out, NULL);
+    }
     if (call->collective == BCAST)
         return reverse_bcast(record, in, out);
     return reverse_through_scratch(record, in, out);

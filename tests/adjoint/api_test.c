@@ -71,6 +71,22 @@ static void bad_arguments_leave_the_session_sound(struct checker *checker) {
     colld_record_free(record);
 }
 
+static void ranks_may_differ_in_being_in_place(struct checker *checker) {
+    static const colld_op ops[] = {COLLD_SUM, COLLD_AVERAGE, COLLD_MAX};
+    const double wanted[] = {9, 3, checker->rank->rank == 0 ? 9 : 0};
+    for (size_t i = 0; i < ARRAY_LEN(ops); i++) {
+        double values[2] = {0}, adjoints[2] = {0};
+        int out = checker->rank->rank == 1 ? 0 : 1;
+        colld_record *record;
+        assert_ok(colld_ad_allreduce(checker->ad, values, &values[out], 1, COLLD_FLOAT64, ops[i],
+                                     &record, NULL));
+        adjoints[out] = 3;
+        assert_ok(colld_record_reverse(record, adjoints, &adjoints[out]));
+        assert_number(adjoints[0], wanted[i]);
+        colld_record_free(record);
+    }
+}
+
 static void a_refused_access_is_not_recorded(struct checker *checker) {
     double *memory, x = 1, x_bar = 0, window_bar = 5;
     colld_record *record;
@@ -305,6 +321,7 @@ static const struct row {
 } rows[] = {
     ROW(what_has_no_rule_is_refused),
     ROW(bad_arguments_leave_the_session_sound),
+    ROW(ranks_may_differ_in_being_in_place),
     ROW(a_refused_access_is_not_recorded),
     ROW(zeros_nans_and_infinities_choose_as_the_values_do),
     ROW(alltoallw_may_mix_types_at_any_offset),
