@@ -17,11 +17,18 @@
 #define HURRIED_SLEEP_NS (NS_PER_MS / 20)
 enum { MAX_HOOK_DOUBLINGS = 5 };
 
-/* Whether something must be noticed when it happens, and not only at the next call. */
+/* Whether the end of a call must be noticed when it comes, and not only at the next call. */
+static bool is_watched(const struct group *group) {
+    return group->deadline_ms > 0 || group->job->completion_fd >= 0;
+}
+
 static bool needs_watching(const struct job *job) {
     const struct group *group;
     LIST_FOREACH (group, &job->busy, among_busy)
-        if (group->deadline_ms > 0 || job->completion_fd >= 0)
+        if (is_watched(group))
+            return true;
+    LIST_FOREACH (group, &job->talking, among_talking)
+        if (is_watched(group))
             return true;
     return false;
 }
@@ -137,7 +144,7 @@ static void drive(struct job *job, bool (*is_over)(const void *subject), const v
     struct patience patience = {0};
     struct hook_timer hook_timer = {0};
     job->callers++;
-    if (pairs_are_exposed(job))
+    if (atomic_load(&job->lines.news->listening))
         atomic_store(&job->lines.news->listening, false);
     while (!is_over(subject)) {
         if (progress_job(job, EFFORT_FULL) != OUTCOME_IDLE) {
@@ -200,22 +207,27 @@ static void park(struct job *job, uint32_t rings) {
     job_lock(job);
 }
 
-/* A window needs the thread whenever a packet comes. If it were announced for that, every
- * collective would wake it. Returns false if one has come already. Pairs with hall_tell_reader. */
-static bool listen_for_packets(struct job *job) {
-    if (!pairs_are_exposed(job))
-        return true;
-    atomic_store(&job->lines.news->listening, true);
-    return !lines_have_news(&job->lines);
+/* A window or a pair call needs the thread only for an urgent packet. If it were announced for
+ * that, every collective and every small message would wake it. Look for packets after this. Pairs
+ * with hall_tell_reader. */
+static void listen_for_packets(struct job *job) {
+    if (job->callers == 0 && pairs_are_exposed(job) && !atomic_load(&job->lines.news->listening))
+        atomic_store(&job->lines.news->listening, true);
+}
+
+/* Those that light work has left. Any that have come since are not urgent, or have rung. */
+static bool has_heavy_packets(const struct job *job) {
+    return pairs_are_exposed(job) && !TAILQ_EMPTY(&job->lines.unread);
 }
 
 static void stand_by(struct job *job) {
     uint32_t rings = hall_rings(job->premises.hall);
+    listen_for_packets(job);
     hand_over_to_lanes(job);
-    if (listen_for_packets(job) && !needs_driver(job))
-        park(job, rings);
-    else
+    if (has_heavy_packets(job) || needs_driver(job))
         pairs_progress(job, EFFORT_FULL);
+    else
+        park(job, rings);
 }
 
 /* It never spins: the application wants the core. */
@@ -259,11 +271,12 @@ static void start_thread(struct job *job) {
 }
 
 void drive_and_return(struct job *job) {
+    listen_for_packets(job);
     hand_over_to_lanes(job);
     bool needed = needs_driver(job);
     if ((needed || pairs_are_exposed(job)) && job->thread_state == THREAD_NONE)
         start_thread(job);
-    if (job->callers == 0 && !listen_for_packets(job))
+    if (job->callers == 0 && has_heavy_packets(job))
         hall_ring_always(job->premises.hall, sleeper_thread(job->local_rank));
     if (!needed)
         return;

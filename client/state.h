@@ -76,12 +76,13 @@ struct group {
     uint64_t deadline_ms; /* Or 0. */
     _Atomic uint32_t label;
 
-    TAILQ_HEAD(, colld_request) pair_calls; /* Those that are running, oldest first. */
+    struct pair_call_list pair_calls; /* Those that are running, oldest first. */
     struct mailbox *mailbox;
     LIST_HEAD(, colld_window) windows;
     uint32_t windows_made;
     uint32_t first_present; /* All other ranks before it are known to have left. */
     bool watches_departures;
+    bool is_due_for_review; /* All its pair calls are to be held against the departures. */
 
     uint64_t children;    /* Groups that all ranks have made from this one. */
     void *list_histories; /* How often each list of ranks has been made a group. */

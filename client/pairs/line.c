@@ -3,6 +3,8 @@
 #include "client/progress.h"
 #include "colls/local/stretch.h"
 
+#include <sys/eventfd.h>
+
 /* Moving this much costs less than waking another thread for it. */
 #define LIGHT_BYTES MAX_PACKET_BYTES
 
@@ -34,7 +36,8 @@ static struct line *find_or_add(struct job *job, uint32_t world_rank) {
     line->is_far = seat_of(job, line)->node != group_charter(job->world)->head->node;
     line->room_until = RING_BYTES;
     TAILQ_INIT(&line->queue);
-    TAILQ_INIT(&line->in_dialogue);
+    TAILQ_INIT(&line->offering);
+    TAILQ_INIT(&line->accepting);
     if (index_try_add(&job->lines.by_rank, &line->rank))
         return line;
     free(line);
@@ -80,6 +83,12 @@ static void tell_lane(struct job *job, const struct pipe_end *end) {
     uint32_t lane = end->pipe->lane % job->lane_count;
     pipe_list(end->pipe, end->number, FOR_LANE, &hall->lane_news[lane]);
     hall_summon(hall, lane, PIPES_INDEX, job->premises.lane_fds[lane]);
+}
+
+void lines_remind_lanes(struct job *job) {
+    for (uint32_t lane = 0; lane < job->lane_count; lane++)
+        if (atomic_load(&job->premises.hall->lane_news[lane].top) != 0)
+            eventfd_write(job->premises.lane_fds[lane], 1);
 }
 
 /* Writing */
@@ -135,8 +144,8 @@ bool line_write(struct job *job, struct line *line, struct shipment *shipment) {
         if (!has_room(line, sizeof *packet + packet->bytes))
             return false;
         note_writing(job, line);
-        line->unheeded_bytes +=
-            sizeof *packet + (packet->kind == PACKET_GET ? packet->total : packet->bytes);
+        /* A get, an offer and an acceptance count for the data that they call for. */
+        line->unheeded_bytes += sizeof *packet + (packet->bytes ? packet->bytes : packet->total);
         stretch_write(pipe_stretch(out->pipe, out->position, sizeof *packet), packet);
         out->position += sizeof *packet;
         if (packet->bytes == 0)

@@ -10,6 +10,8 @@
 
 struct job;
 
+TAILQ_HEAD(pair_call_list, colld_request);
+
 /* Data to be written as one or more packets. */
 struct shipment {
     struct packet packet;
@@ -38,7 +40,8 @@ struct line {
     uint64_t receipt_position;
 
     TAILQ_HEAD(, shipment) queue;
-    TAILQ_HEAD(, colld_request) in_dialogue; /* Offers that wait to be accepted, or for data. */
+    struct pair_call_list offering;  /* Sends that wait to be accepted. */
+    struct pair_call_list accepting; /* Receives that wait for their data. */
     bool is_writing;
     bool is_unread;
     TAILQ_ENTRY(line) among_writing;
@@ -79,6 +82,10 @@ static inline bool lines_have_news(const struct lines *lines) {
 typedef void packet_fn(struct job *job, struct line *line, const struct packet *packet,
                        struct stretch data);
 enum outcome lines_read(struct job *job, enum effort effort, packet_fn *take);
+
+/* All the node's ranks share the mark that a lane has been summoned to the pipes. One that dies
+ * between setting it and waking the lane would stop the messages of the others. */
+void lines_remind_lanes(struct job *job);
 
 /* Fails the job, for lack of memory. */
 void lines_lose_packet(struct job *job);

@@ -13,6 +13,7 @@
 
 struct letter {
     TAILQ_ENTRY(letter) in_list;
+    TAILQ_ENTRY(letter) from_source; /* Unless it is a stray. */
     struct line *line;
     struct packet packet;
     uint8_t data[];
@@ -22,13 +23,33 @@ static uint32_t tag_of(const struct packet *packet) {
     return (uint32_t)packet->offset;
 }
 
-static void move_strays(struct job *job, uint64_t group_id, struct letters *to) {
+static struct correspondent *correspondent_of(struct mailbox *mailbox, uint32_t rank) {
+    struct correspondent *correspondent = &mailbox->correspondents[rank];
+    if (!correspondent->letters.tqh_last) {
+        TAILQ_INIT(&correspondent->receives);
+        TAILQ_INIT(&correspondent->letters);
+    }
+    return correspondent;
+}
+
+static void file_letter(struct mailbox *mailbox, struct letter *letter) {
+    struct letters *from_source = &correspondent_of(mailbox, letter->packet.source)->letters;
+    TAILQ_INSERT_TAIL(&mailbox->letters, letter, in_list);
+    TAILQ_INSERT_TAIL(from_source, letter, from_source);
+}
+
+/* They go to the group's mailbox if it has one, and are otherwise dropped. */
+static void take_strays(struct group *group) {
+    struct job *job = group->job;
     for (struct letter *letter = TAILQ_FIRST(&job->strays), *next; letter; letter = next) {
         next = TAILQ_NEXT(letter, in_list);
-        if (letter->packet.subject != group_id)
+        if (letter->packet.subject != group_charter(group)->head->id)
             continue;
         TAILQ_REMOVE(&job->strays, letter, in_list);
-        TAILQ_INSERT_TAIL(to, letter, in_list);
+        if (group->mailbox && letter->packet.source < group->size)
+            file_letter(group->mailbox, letter);
+        else
+            free(letter);
     }
 }
 
@@ -41,19 +62,20 @@ static void free_letters(struct letters *letters) {
 }
 
 static bool open_mailbox(struct group *group) {
-    struct mailbox *mailbox = calloc(1, sizeof *mailbox + group->size * sizeof mailbox->sent[0]);
+    struct mailbox *mailbox =
+        calloc(1, sizeof *mailbox + group->size * sizeof(struct correspondent));
     if (!mailbox)
         return false;
     mailbox->group_id = group_charter(group)->head->id;
     mailbox->group = group;
-    TAILQ_INIT(&mailbox->receives);
+    TAILQ_INIT(&mailbox->open_receives);
     TAILQ_INIT(&mailbox->letters);
     if (!index_try_add(&group->job->mailboxes, &mailbox->group_id)) {
         free(mailbox);
         return false;
     }
-    move_strays(group->job, mailbox->group_id, &mailbox->letters);
     group->mailbox = mailbox;
+    take_strays(group);
     return true;
 }
 
@@ -63,16 +85,11 @@ static void fail(struct colld_request *request, const struct error *why) {
     pair_call_end(request, why);
 }
 
-static void join_dialogue(struct colld_request *request, struct line *line) {
-    request->pair.dialogue = line;
-    TAILQ_INSERT_TAIL(&line->in_dialogue, request, pair.in_list);
-}
-
-static struct colld_request *find_dialogue(struct line *line, const struct packet *packet,
-                                           unsigned call) {
+static struct colld_request *find_dialogue(const struct pair_call_list *list,
+                                           const struct packet *packet) {
     struct colld_request *request;
-    TAILQ_FOREACH (request, &line->in_dialogue, pair.in_list)
-        if (request->pair.call == call && request->pair.number == packet->index &&
+    TAILQ_FOREACH (request, list, pair.in_list)
+        if (request->pair.number == packet->index &&
             request->group->mailbox->group_id == packet->subject)
             return group_is_broken(request->group) ? NULL : request;
     return NULL;
@@ -111,34 +128,32 @@ static void start_send(struct colld_request *request) {
         fail(request, &why);
         return;
     }
-    pair->number = group->mailbox->sent[pair->peer]++;
+    pair->number = group->mailbox->correspondents[pair->peer].sent++;
     bool is_eager = pair->bytes <= EAGER_BYTES;
     ship(request, line, is_eager ? PACKET_MESSAGE : PACKET_OFFER, pair->tag);
     if (!is_eager)
-        join_dialogue(request, line);
+        pair_call_move(request, &line->offering);
 }
 
 static void take_acceptance(struct line *line, const struct packet *packet) {
-    struct colld_request *request = find_dialogue(line, packet, CALL_SEND);
+    struct colld_request *request = find_dialogue(&line->offering, packet);
     if (!request || request->pair.shipment.line)
         return;
-    TAILQ_REMOVE(&line->in_dialogue, request, pair.in_list);
-    request->pair.dialogue = NULL;
+    pair_call_move(request, NULL);
     ship(request, line, PACKET_DATA, 0);
 }
 
 /* Receiving */
 
-static bool fits(const struct pair_call *receive, const struct packet *packet) {
-    return (receive->peer == NO_PEER || receive->peer == packet->source) &&
-           (receive->tag == ANY_TAG || receive->tag == tag_of(packet));
+static bool fits_tag(const struct pair_call *receive, const struct packet *packet) {
+    return receive->tag == ANY_TAG || receive->tag == tag_of(packet);
 }
 
 static colld_status check_size(const struct colld_request *request, const struct packet *packet,
                                struct error *why) {
     const struct pair_call *pair = &request->pair;
     if (packet->total <= pair->bytes && packet->bytes <= packet->total &&
-        packet->total % pair->element_bytes == 0 && packet->source < request->group->size)
+        packet->total % pair->element_bytes == 0)
         return COLLD_OK;
     return error_set(why, COLLD_ERR_MISMATCH,
                      "rank %u sends %" PRIu64 " bytes with tag %u to rank %u on %s, which takes up "
@@ -168,28 +183,39 @@ static void deliver(struct colld_request *request, struct line *line, const stru
     pair->awaited = packet->source;
     pair->number = packet->index;
     pair->missing_bytes = packet->total;
-    join_dialogue(request, line);
+    pair_call_move(request, &line->accepting);
     ship(request, line, PACKET_ACCEPT, 0);
+}
+
+static struct letter *find_letter(struct mailbox *mailbox, const struct pair_call *receive) {
+    bool is_open = receive->peer == NO_PEER;
+    struct letter *letter = TAILQ_FIRST(
+        is_open ? &mailbox->letters : &correspondent_of(mailbox, receive->peer)->letters);
+    while (letter && !fits_tag(receive, &letter->packet))
+        letter = is_open ? TAILQ_NEXT(letter, in_list) : TAILQ_NEXT(letter, from_source);
+    return letter;
 }
 
 static void start_receive(struct colld_request *request) {
     struct mailbox *mailbox = request->group->mailbox;
-    struct letter *letter;
-    TAILQ_FOREACH (letter, &mailbox->letters, in_list)
-        if (fits(&request->pair, &letter->packet))
-            break;
+    struct pair_call *pair = &request->pair;
+    struct letter *letter = find_letter(mailbox, pair);
     if (!letter) {
-        request->pair.is_posted = true;
-        TAILQ_INSERT_TAIL(&mailbox->receives, request, pair.in_list);
+        pair->number = mailbox->turns++;
+        pair_call_move(request, pair->peer == NO_PEER
+                                    ? &mailbox->open_receives
+                                    : &correspondent_of(mailbox, pair->peer)->receives);
         return;
     }
     TAILQ_REMOVE(&mailbox->letters, letter, in_list);
+    TAILQ_REMOVE(&mailbox->correspondents[letter->packet.source].letters, letter, from_source);
     deliver(request, letter->line, &letter->packet,
             (struct stretch){{letter->data}, {letter->packet.bytes}});
     free(letter);
 }
 
-static void keep(struct job *job, struct letters *letters, struct line *line,
+/* With `mailbox` NULL, as a stray. */
+static void keep(struct job *job, struct mailbox *mailbox, struct line *line,
                  const struct packet *packet, struct stretch data) {
     struct letter *letter = malloc(sizeof *letter + packet->bytes);
     if (!letter) {
@@ -199,33 +225,41 @@ static void keep(struct job *job, struct letters *letters, struct line *line,
     letter->line = line;
     letter->packet = *packet;
     stretch_read(letter->data, data);
-    TAILQ_INSERT_TAIL(letters, letter, in_list);
+    if (mailbox)
+        file_letter(mailbox, letter);
+    else
+        TAILQ_INSERT_TAIL(&job->strays, letter, in_list);
+}
+
+static struct colld_request *first_that_fits(const struct pair_call_list *receives,
+                                             const struct packet *packet) {
+    struct colld_request *request = TAILQ_FIRST(receives);
+    while (request && !fits_tag(&request->pair, packet))
+        request = TAILQ_NEXT(request, pair.in_list);
+    return request;
+}
+
+static struct colld_request *find_receive(struct mailbox *mailbox, const struct packet *packet) {
+    struct colld_request *named =
+        first_that_fits(&correspondent_of(mailbox, packet->source)->receives, packet);
+    struct colld_request *open = first_that_fits(&mailbox->open_receives, packet);
+    return !named || (open && open->pair.number < named->pair.number) ? open : named;
 }
 
 static void take_message(struct job *job, struct line *line, const struct packet *packet,
                          struct stretch data) {
     struct mailbox *mailbox = index_find(&job->mailboxes, packet->subject);
-    if (!mailbox) {
-        keep(job, &job->strays, line, packet, data);
+    if (mailbox && (group_is_broken(mailbox->group) || packet->source >= mailbox->group->size))
         return;
-    }
-    if (group_is_broken(mailbox->group))
-        return;
-    struct colld_request *request;
-    TAILQ_FOREACH (request, &mailbox->receives, pair.in_list)
-        if (fits(&request->pair, packet))
-            break;
-    if (!request) {
-        keep(job, &mailbox->letters, line, packet, data);
-        return;
-    }
-    TAILQ_REMOVE(&mailbox->receives, request, pair.in_list);
-    request->pair.is_posted = false;
-    deliver(request, line, packet, data);
+    struct colld_request *request = mailbox ? find_receive(mailbox, packet) : NULL;
+    if (request)
+        deliver(request, line, packet, data);
+    else
+        keep(job, mailbox, line, packet, data);
 }
 
 static void take_data(struct line *line, const struct packet *packet, struct stretch data) {
-    struct colld_request *request = find_dialogue(line, packet, CALL_RECV);
+    struct colld_request *request = find_dialogue(&line->accepting, packet);
     if (!request || !range_fits(packet->offset, packet->bytes, request->pair.bytes))
         return;
     stretch_read(request->pair.data + packet->offset, data);
@@ -266,7 +300,6 @@ void mailbox_start(struct colld_request *request) {
 }
 
 void mailbox_close(struct group *group) {
-    struct letters strays = TAILQ_HEAD_INITIALIZER(strays);
     struct mailbox *mailbox = group->mailbox;
     if (mailbox) {
         index_remove(&group->job->mailboxes, &mailbox->group_id);
@@ -274,8 +307,7 @@ void mailbox_close(struct group *group) {
         free(mailbox);
         group->mailbox = NULL;
     }
-    move_strays(group->job, group_charter(group)->head->id, &strays);
-    free_letters(&strays);
+    take_strays(group);
 }
 
 void mailbox_drop_strays(struct job *job) {

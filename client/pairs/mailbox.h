@@ -11,13 +11,21 @@ struct group;
 /* A message or an offer that came before its receive. */
 TAILQ_HEAD(letters, letter);
 
+/* What a mailbox has for one rank. Nobody has to look through it for the sake of another. */
+struct correspondent {
+    uint64_t sent; /* How many messages. */
+    struct pair_call_list receives;
+    struct letters letters;
+};
+
 /* A group has one from its first send or receive. */
 struct mailbox {
     uint64_t group_id;
     struct group *group;
-    TAILQ_HEAD(, colld_request) receives;
-    struct letters letters;
-    uint64_t sent[]; /* By rank: how many messages. */
+    uint64_t turns;                        /* The receives that have had to wait. */
+    struct pair_call_list open_receives;   /* From any rank. */
+    struct letters letters;                /* From all ranks, oldest first. */
+    struct correspondent correspondents[]; /* By rank. All zeros until it is needed. */
 };
 
 /* Starts a request whose `pair` describes a send or a receive. It may finish at once. */

@@ -15,12 +15,11 @@ struct pair_call {
 
     /* While it runs: */
     uint32_t awaited; /* The peer, once it is known. */
-    uint64_t number;  /* Of its message. */
+    uint64_t number;  /* Of its message, or until a receive has one, its turn. */
     uint64_t missing_bytes;
     bool doomed;
     struct shipment shipment;
-    struct line *dialogue; /* Whose list of dialogues it is in, or NULL. */
-    bool is_posted;        /* It is in its mailbox's list of receives. */
+    struct pair_call_list *list; /* Where a packet will find it, or NULL. */
     TAILQ_ENTRY(colld_request) in_group;
     TAILQ_ENTRY(colld_request) in_list;
 };

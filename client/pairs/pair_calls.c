@@ -14,21 +14,26 @@ void pair_call_begin(struct colld_request *request) {
     request->came_last = false;
     request->deadline_ns = group_deadline_ns(group);
     pair->awaited = pair->peer;
-    pair->doomed = pair->is_posted = false;
-    pair->dialogue = pair->shipment.line = NULL;
+    pair->doomed = false;
+    pair->list = NULL;
+    pair->shipment.line = NULL;
     if (TAILQ_EMPTY(&group->pair_calls))
         LIST_INSERT_HEAD(&group->job->talking, group, among_talking);
     TAILQ_INSERT_TAIL(&group->pair_calls, request, pair.in_group);
 }
 
+void pair_call_move(struct colld_request *request, struct pair_call_list *list) {
+    if (request->pair.list)
+        TAILQ_REMOVE(request->pair.list, request, pair.in_list);
+    if (list)
+        TAILQ_INSERT_TAIL(list, request, pair.in_list);
+    request->pair.list = list;
+}
+
 static void withdraw(struct colld_request *request) {
     struct group *group = request->group;
-    struct pair_call *pair = &request->pair;
-    shipment_cancel(&pair->shipment);
-    if (pair->dialogue)
-        TAILQ_REMOVE(&pair->dialogue->in_dialogue, request, pair.in_list);
-    if (pair->is_posted)
-        TAILQ_REMOVE(&group->mailbox->receives, request, pair.in_list);
+    shipment_cancel(&request->pair.shipment);
+    pair_call_move(request, NULL);
     TAILQ_REMOVE(&group->pair_calls, request, pair.in_group);
     if (TAILQ_EMPTY(&group->pair_calls))
         LIST_REMOVE(group, among_talking);
@@ -102,13 +107,23 @@ static bool is_deserted(struct group *group, const struct pair_call *pair) {
     return pair->call == CALL_RECV && all_others_have_left(group);
 }
 
+/* Looking at all of them in each pass would take the square of their number. Those between the
+ * oldest and the newest can wait for the watch. */
+static bool may_have_deserted_calls(struct group *group) {
+    return group->watches_departures &&
+           (group->is_due_for_review ||
+            is_deserted(group, &TAILQ_FIRST(&group->pair_calls)->pair) ||
+            is_deserted(group, &TAILQ_LAST(&group->pair_calls, pair_call_list)->pair));
+}
+
 bool pair_calls_doom(struct job *job) {
     bool any = false;
     struct group *group;
     LIST_FOREACH (group, &job->talking, among_talking) {
         bool broken = group_is_broken(group);
-        if (!broken && !group->watches_departures)
+        if (!broken && !may_have_deserted_calls(group))
             continue;
+        group->is_due_for_review = false;
         struct colld_request *request;
         TAILQ_FOREACH (request, &group->pair_calls, pair.in_group) {
             request->pair.doomed = broken || is_deserted(group, &request->pair);
@@ -163,9 +178,11 @@ static void watch_deadline(struct group *group, uint64_t now_ns) {
 }
 
 void pair_calls_watch(struct job *job, uint64_t now_ns) {
+    lines_remind_lanes(job);
     struct group *group;
     LIST_FOREACH (group, &job->talking, among_talking) {
         watch_deadline(group, now_ns);
+        group->is_due_for_review = true;
         if (group->watches_departures || charter_failed_from(group_charter(group)) == NEVER_FAILED)
             continue;
         group->watches_departures = true;

@@ -9,6 +9,9 @@
 /* The request's `pair` and `record` are set. */
 void pair_call_begin(struct colld_request *request);
 
+/* Takes it out of the list that it is in, and puts it last in `list`, unless that is NULL. */
+void pair_call_move(struct colld_request *request, struct pair_call_list *list);
+
 /* With `failure` NULL, it has succeeded. */
 void pair_call_end(struct colld_request *request, const struct error *failure);
 
@@ -28,7 +31,7 @@ colld_status pair_call_keep_vigil(struct group *group, const struct vigil *vigil
 bool pair_calls_doom(struct job *job);
 void pair_calls_fail_doomed(struct job *job);
 
-/* Now and then: keeps the deadlines, and has the daemon say who has left. */
+/* Now and then: keeps the deadlines, has the daemon say who has left, and reminds the lanes. */
 void pair_calls_watch(struct job *job, uint64_t now_ns);
 
 /* Whether the oldest pair call waits for another node. */

@@ -25,7 +25,7 @@ static void take_packet(struct job *job, struct line *line, const struct packet 
 }
 
 enum outcome pairs_progress(struct job *job, enum effort effort) {
-    if (!pairs_are_busy(job) && !lines_have_news(&job->lines))
+    if (!pairs_are_busy(job) && LIST_EMPTY(&job->talking) && !lines_have_news(&job->lines))
         return OUTCOME_IDLE;
     bool doomed = pair_calls_doom(job);
     enum outcome outcome = lines_read(job, doomed ? EFFORT_FULL : effort, take_packet);

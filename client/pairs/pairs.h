@@ -8,13 +8,12 @@ void pairs_fini(struct job *job);
 
 /* Whether there is work that no packet will announce. */
 static inline bool pairs_are_busy(const struct job *job) {
-    return !LIST_EMPTY(&job->talking) || !LIST_EMPTY(&job->issuing) ||
-           !TAILQ_EMPTY(&job->lines.writing);
+    return !LIST_EMPTY(&job->issuing) || !TAILQ_EMPTY(&job->lines.writing);
 }
 
 /* Whether a packet may need this rank while the application computes. */
 static inline bool pairs_are_exposed(const struct job *job) {
-    return job->windows.root != NULL;
+    return job->windows.root != NULL || !LIST_EMPTY(&job->talking);
 }
 
 /* One bounded pass. */

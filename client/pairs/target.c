@@ -114,12 +114,21 @@ static void replay(struct colld_window *window, const struct backlog *backlog,
     }
 }
 
+/* Room that is hardly used goes, or a target would keep the most that each origin has ever sent. */
+static void clear(struct backlog *backlog) {
+    if (backlog->used < backlog->capacity / 8) {
+        free(backlog->bytes);
+        *backlog = (struct backlog){0};
+    }
+    backlog->used = 0;
+}
+
 void target_next_epoch(struct colld_window *window) {
     struct target *target = &window->target;
     unsigned ending = window->epoch++ % 2;
     for (uint32_t rank = 0; rank < window->group->size; rank++) {
         replay(window, &target->backlogs[ending][rank], accumulate);
-        target->backlogs[ending][rank].used = 0;
+        clear(&target->backlogs[ending][rank]);
     }
     target->weights[ending] = 0;
     for (uint32_t rank = 0; rank < window->group->size; rank++)

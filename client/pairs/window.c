@@ -44,11 +44,17 @@ static void release_and_unlock(struct colld_window *window) {
     group_release_and_unlock(group);
 }
 
-/* Returns NULL if memory runs out. */
+/* Returns NULL with the last error set. */
 static struct colld_window *add_window(struct group *group, void *memory) {
-    struct colld_window *window = calloc(1, sizeof *window);
-    if (!window)
+    if (group->job->lines.loss.status != COLLD_OK) {
+        *last_error() = group->job->lines.loss;
         return NULL;
+    }
+    struct colld_window *window = calloc(1, sizeof *window);
+    if (!window) {
+        fail_out_of_memory();
+        return NULL;
+    }
     window->number = ++group->windows_made;
     window->id = hash_step(group_charter(group)->head->id, window->number);
     window->group = group;
@@ -60,6 +66,7 @@ static struct colld_window *add_window(struct group *group, void *memory) {
     if (!window->sizes || !window->origin.weights || !window->target.backlogs[0] ||
         !window->target.backlogs[1] || !index_try_add(&group->job->windows, &window->id)) {
         destroy(window);
+        fail_out_of_memory();
         return NULL;
     }
     LIST_INSERT_HEAD(&group->windows, window, in_group);
@@ -87,7 +94,6 @@ static colld_status make(struct group *group, void *memory, uint64_t bytes, bool
     if (!window) {
         if (owns_memory)
             colld_free(memory);
-        fail_out_of_memory();
         return give_up(group);
     }
     window->owns_memory = owns_memory;

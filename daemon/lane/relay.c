@@ -171,7 +171,9 @@ static bool add_data(struct batch *batch, struct mirror *mirror) {
     struct pipe *pipe = mirror->pipe;
     /* In this order, since a request is for all that was written before it. */
     bool wants_receipt = atomic_load(&pipe->wants_receipt);
-    uint64_t waiting = MIN(atomic_load(&pipe->written) - mirror->moved, RING_BYTES);
+    uint64_t waiting = atomic_load(&pipe->written) - mirror->moved;
+    if (waiting > RING_BYTES) /* Nonsense, which would keep the lane sending for ever. */
+        return true;
     size_t bytes = MIN(waiting, BATCH_BYTES - batch->data->bytes);
     if (bytes == 0 && !wants_receipt)
         return true;

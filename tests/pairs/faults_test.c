@@ -1,6 +1,8 @@
 /* Messages and windows when ranks leave, die or disagree. */
+#include "tests/faults/kit/rogue.h"
 #include "tests/pairs/places.h"
 
+#include <poll.h>
 #include <signal.h>
 
 static uint8_t large[1 << 20];
@@ -63,11 +65,54 @@ static void a_deadline_ends_a_deadlock(struct rank *rank) {
                  "deadline of rank 1 * in a recv from rank 0");
 }
 
+/* With the library's thread started and asleep, and no further call. */
+static colld_status poll_for_receive(const struct rank *rank, int source) {
+    struct pollfd finished = {.events = POLLIN};
+    colld_request *request;
+    assert_ok(colld_completion_fd(rank->world, &finished.fd));
+    assert_ok(colld_recv(rank->world, NULL, 0, COLLD_BYTE, rank->rank, 1, NULL, &request));
+    assert_ok(colld_send(rank->world, NULL, 0, COLLD_BYTE, rank->rank, 1, NULL));
+    assert_ok(colld_wait(request));
+    nap();
+    assert_ok(colld_recv(rank->world, NULL, 0, COLLD_BYTE, source, 0, NULL, &request));
+    assert_int_equal(poll(&finished, 1, PROMPTLY_NS / NS_PER_MS), 1);
+    return colld_wait(request);
+}
+
+static void a_deadline_reaches_the_descriptor(struct rank *rank) {
+    if (rank->rank == 0) {
+        assert_ok(colld_set_deadline(rank->world, 20));
+        assert_fails(poll_for_receive(rank, 1), COLLD_ERR_TIMEOUT, "deadline of rank 0");
+    }
+    rank_meet(rank);
+}
+
+/* The receive is neither the oldest nor the newest when its source leaves. */
+static void a_departure_ends_only_its_own_receive(struct rank *rank) {
+    colld_request *receives[3];
+    if (rank->rank == 1) {
+        ranks_await_step(rank->ranks, 0, 1);
+        leave(rank);
+    }
+    if (rank->rank != 0)
+        return;
+    for (int i = 0; i < 3; i++)
+        assert_ok(colld_recv(rank->world, NULL, 0, COLLD_BYTE, i % 2, 0, NULL, &receives[i]));
+    rank_step(rank);
+    assert_fails(colld_wait(receives[1]), COLLD_ERR_PEER_LOST, "rank 1 has left");
+    for (int i = 0; i < 3; i += 2) {
+        assert_ok(colld_send(rank->world, NULL, 0, COLLD_BYTE, 0, 0, NULL));
+        assert_ok(colld_wait(receives[i]));
+    }
+}
+
 static const struct behaviour behaviours[] = {
     {"what was sent outlasts its sender", what_was_sent_outlasts_its_sender},
     {"a put outlasts its origin", a_put_outlasts_its_origin},
     {"a message that does not fit writes nothing", a_message_that_does_not_fit_writes_nothing},
     {"a deadline ends a deadlock", a_deadline_ends_a_deadlock},
+    {"a deadline reaches the descriptor", a_deadline_reaches_the_descriptor},
+    {"a departure ends only its own receive", a_departure_ends_only_its_own_receive},
 };
 
 /* Rank 3 leaves first, in good order. The others go on, until something befalls rank 2. */
@@ -181,8 +226,63 @@ static void survivors_go_on_with_a_new_window(void **state) {
     drill_assert_recovered(drill_shared());
 }
 
+/* Rank 2 has marked the lanes as summoned to the job's pipes, and dies before it can wake them. */
+static void outlive_half_a_summons(struct rank *rank) {
+    if (rank->rank == 2) {
+        struct rogue rogue = rogue_join(rank);
+        for (uint32_t lane = 0; lane < MAX_LANES; lane++)
+            hall_set_watched(rogue.hall, lane, PIPES_INDEX, true);
+        rank_meet(rank);
+        raise(SIGKILL);
+    }
+    colld_group *pair;
+    assert_ok(colld_join(&rank->identity, &rank->world));
+    assert_ok(colld_group_from_ranks(rank->world, (int[]){0, 1}, 2, &pair));
+    rank_meet(rank);
+    for (int sender = 0; sender < 2; sender++)
+        assert_ok(rank->rank == sender
+                      ? colld_send(pair, NULL, 0, COLLD_BYTE, !sender, 0, NULL)
+                      : colld_recv(pair, NULL, 0, COLLD_BYTE, sender, 0, NULL, NULL));
+    leave(rank);
+}
+
+static void a_death_in_a_summons_stops_no_other_pipe(void **state) {
+    (void)state;
+    drill_run(drill_shared(), (struct ranks_options){"010", outlive_half_a_summons,
+                                                     .body_joins = true, .doomed = 1 << 2});
+}
+
+/* Rank 0's first pipe claims more than a ring can hold, and its second is sound. */
+static void claim_an_endless_stream(struct rank *rank) {
+    struct rogue rogue = rogue_join(rank);
+    struct pipe_yard yard = pipe_yard(rogue.files.fds[FILE_HEAP], rogue.size, 1);
+    struct news *news = &rogue.hall->lane_news[0];
+    for (uint32_t number = 1; rank->rank == 0 && number <= 2; number++) {
+        struct pipe *pipe = pipe_find(&yard, number);
+        pipe->target_node = 1;
+        pipe->written = number == 1 ? UINT64_MAX : 1;
+        pipe_list(pipe, number, FOR_LANE, news);
+        hall_summon(rogue.hall, 0, PIPES_INDEX, rogue.files.fds[FILE_FIRST_LANE]);
+        AWAIT(news->top == 0);
+    }
+    if (rank->rank == 1) {
+        AWAIT(rogue.hall->rank_news[0].top != 0);
+        assert_int_equal(pipe_find(&yard, 1)->written, 1);
+    }
+    rank_meet(rank);
+    heap_view_fini(&yard.view);
+}
+
+static void no_rank_makes_a_lane_send_for_ever(void **state) {
+    (void)state;
+    drill_run(drill_shared(),
+              (struct ranks_options){"01", claim_an_endless_stream, .body_joins = true});
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {DRILL_TEST(survivors_go_on_with_a_new_window)};
+    const struct CMUnitTest tests[] = {DRILL_TEST(survivors_go_on_with_a_new_window),
+                                       DRILL_TEST(a_death_in_a_summons_stops_no_other_pipe),
+                                       DRILL_TEST(no_rank_makes_a_lane_send_for_ever)};
     share_drill_with_two_lanes();
     return RUN_DRILL_ROWS(behaviours, holds_in_each_place) +
            RUN_DRILL_ROWS(fates, a_fault_is_heard_after_a_departure) +

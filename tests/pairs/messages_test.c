@@ -4,6 +4,8 @@
 #include "tests/support/dice.h"
 
 #include <poll.h>
+#include <pthread.h>
+#include <sys/resource.h>
 
 static int next_of(const struct rank *rank) {
     return (rank->rank + 1) % rank->size;
@@ -83,16 +85,17 @@ static void tags_pick_and_each_keeps_its_order(struct rank *rank) {
 }
 
 static void the_oldest_receive_takes_a_message(struct rank *rank) {
-    int values[2] = {0};
-    colld_request *receives[2];
-    assert_ok(colld_recv(rank->world, &values[0], 1, COLLD_INT32, COLLD_ANY, COLLD_ANY, NULL,
-                         &receives[0]));
-    assert_ok(colld_recv(rank->world, &values[1], 1, COLLD_INT32, previous_of(rank), 0, NULL,
-                         &receives[1]));
-    for (int value = 1; value <= 2; value++)
+    int values[4] = {0};
+    colld_request *receives[4];
+    for (int i = 0; i < 4; i++)
+        assert_ok(colld_recv(rank->world, &values[i], 1, COLLD_INT32,
+                             i % 2 ? previous_of(rank) : COLLD_ANY, i ? 0 : COLLD_ANY, NULL,
+                             &receives[i]));
+    assert_ok(colld_barrier(rank->world, NULL));
+    for (int value = 1; value <= 4; value++)
         assert_ok(colld_send(rank->world, &value, 1, COLLD_INT32, next_of(rank), 0, NULL));
-    assert_ok(colld_wait_all(receives, 2));
-    assert_int_equal(values[0] * 10 + values[1], 12);
+    assert_ok(colld_wait_all(receives, 4));
+    assert_memory_equal(values, ((int[]){1, 2, 3, 4}), sizeof values);
 }
 
 /* The message comes before its receiver has made the group. */
@@ -147,6 +150,83 @@ static void they_finish_with_no_further_call(struct rank *rank) {
     free(data);
 }
 
+/* One of ranks 0 and 1 starts its part and makes no further call, and the other blocks. */
+static void a_large_one_moves_while_one_side_computes(struct rank *rank) {
+    uint8_t *data = pattern_create(2 * MIB, rank->rank);
+    for (unsigned round = 0; round < 4 && rank->rank < 2; round++) {
+        colld_request *request = NULL;
+        colld_request **mode = round % 2 == (unsigned)rank->rank ? &request : NULL;
+        if (!mode)
+            ranks_await_step(rank->ranks, !rank->rank, round + 1);
+        assert_ok(rank->rank == 0
+                      ? colld_send(rank->world, data, 2 * MIB, COLLD_BYTE, 1, 0, mode)
+                      : colld_recv(rank->world, data, 2 * MIB, COLLD_BYTE, 0, 0, NULL, mode));
+        rank_step(rank);
+        ranks_await_step(rank->ranks, !rank->rank, round + 1);
+        assert_ok(colld_wait(request));
+        assert_pattern(data, 2 * MIB, 0);
+    }
+    free(data);
+}
+
+static long sleeps_of_other_threads(void) {
+    struct rusage all, own;
+    getrusage(RUSAGE_THREAD, &own);
+    getrusage(RUSAGE_SELF, &all);
+    return all.ru_nvcsw - own.ru_nvcsw;
+}
+
+static void a_small_one_wakes_no_thread(struct rank *rank) {
+    enum { ROUNDS = 20 };
+    long before = sleeps_of_other_threads();
+    for (int round = 0, got; round < ROUNDS; round++) {
+        colld_request *receive;
+        assert_ok(
+            colld_recv(rank->world, &got, 1, COLLD_INT32, previous_of(rank), 0, NULL, &receive));
+        rank_meet(rank);
+        assert_ok(colld_send(rank->world, &round, 1, COLLD_INT32, next_of(rank), 0, NULL));
+        assert_ok(colld_wait(receive));
+    }
+    assert_in_range(sleeps_of_other_threads() - before, 0, ROUNDS / 2);
+}
+
+struct talker {
+    const struct rank *rank;
+    pthread_t thread;
+    int tag;
+    bool is_right;
+};
+
+static void *talk(void *argument) {
+    struct talker *talker = argument;
+    const struct rank *rank = talker->rank;
+    uint8_t *in = pattern_create(300 * KIB, talker->tag);
+    uint8_t *out = malloc(300 * KIB);
+    for (int i = 0; i < MESSAGES && talker->is_right; i++) {
+        size_t bytes = drawn_bytes(talker->tag, 0, i);
+        colld_request *send;
+        colld_send(rank->world, in, bytes, COLLD_BYTE, next_of(rank), talker->tag, &send);
+        talker->is_right = colld_recv(rank->world, out, bytes, COLLD_BYTE, COLLD_ANY, talker->tag,
+                                      NULL, NULL) == COLLD_OK &&
+                           colld_wait(send) == COLLD_OK && memcmp(in, out, bytes) == 0;
+    }
+    free(in);
+    free(out);
+    return NULL;
+}
+
+static void threads_talk_at_once(struct rank *rank) {
+    struct talker talkers[4];
+    for (size_t i = 0; i < ARRAY_LEN(talkers); i++) {
+        talkers[i] = (struct talker){rank, .tag = (int)i, .is_right = true};
+        assert_int_equal(pthread_create(&talkers[i].thread, NULL, talk, &talkers[i]), 0);
+    }
+    for (size_t i = 0; i < ARRAY_LEN(talkers); i++) {
+        pthread_join(talkers[i].thread, NULL);
+        assert_true(talkers[i].is_right);
+    }
+}
+
 /* Rank 1 is in a collective, and must take in more than a pipe holds for rank 0 to get there. */
 static void a_rank_takes_messages_in_while_it_waits(struct rank *rank) {
     enum { COUNT = 2000 };
@@ -186,11 +266,61 @@ static const struct behaviour behaviours[] = {
     {"groups keep their messages apart", groups_keep_their_messages_apart},
     {"persistent ones carry what the buffer holds", persistent_ones_carry_what_the_buffer_holds},
     {"they finish with no further call", they_finish_with_no_further_call},
+    {"a large one moves while one side computes", a_large_one_moves_while_one_side_computes},
+    {"a small one wakes no thread", a_small_one_wakes_no_thread},
+    {"threads talk at once", threads_talk_at_once},
     {"a rank takes messages in while it waits", a_rank_takes_messages_in_while_it_waits},
     {"bad arguments start nothing", bad_arguments_start_nothing},
 };
 
+static void send_ints(const struct rank *rank, int count, int target, int tag) {
+    for (int i = 0; i < count; i++)
+        assert_ok(colld_send(rank->world, &i, 1, COLLD_INT32, target, tag, NULL));
+}
+
+static void receive_ints(const struct rank *rank, int count, int source, int tag) {
+    for (int i = 0, got; i < count; i++) {
+        assert_ok(colld_recv(rank->world, &got, 1, COLLD_INT32, source, tag, NULL, NULL));
+        assert_int_equal(got, i);
+    }
+}
+
+/* Rank 3 has left. Rank 0 holds many messages from rank 1, and many receives for rank 4, while it
+ * hears from rank 2. If each call looked through any of those, this would take many minutes. */
+static void talk_past_a_backlog(struct rank *rank) {
+    enum { HELD = 60000, PASSING = 300000 };
+    static colld_request *receives[HELD];
+    static int values[HELD];
+    if (rank->rank == 0) {
+        assert_fails(colld_recv(rank->world, NULL, 0, COLLD_INT32, 3, 0, NULL, NULL),
+                     COLLD_ERR_PEER_LOST, "rank 3 has left");
+        receive_ints(rank, 1, 1, 2);
+        for (int i = 0; i < HELD; i++)
+            assert_ok(
+                colld_recv(rank->world, &values[i], 1, COLLD_INT32, 4, 0, NULL, &receives[i]));
+        rank_step(rank);
+        receive_ints(rank, PASSING, 2, 0);
+        rank_step(rank);
+        assert_ok(colld_wait_all(receives, HELD));
+        assert_int_equal(values[HELD - 1], HELD - 1);
+        receive_ints(rank, HELD, 1, 1);
+    } else if (rank->rank == 1) {
+        send_ints(rank, HELD, 0, 1);
+        send_ints(rank, 1, 0, 2);
+    } else if (rank->rank != 3) {
+        ranks_await_step(rank->ranks, 0, rank->rank == 2 ? 1 : 2);
+        send_ints(rank, rank->rank == 2 ? PASSING : HELD, 0, 0);
+    }
+}
+
+static void a_backlog_slows_no_other_source(void **state) {
+    (void)state;
+    drill_run(drill_shared(), (struct ranks_options){"00000", .body = talk_past_a_backlog});
+}
+
 int main(void) {
+    const struct CMUnitTest tests[] = {DRILL_TEST(a_backlog_slows_no_other_source)};
     share_drill_with_two_lanes();
-    return RUN_DRILL_ROWS(behaviours, holds_in_each_place) + drills_stop();
+    return RUN_DRILL_ROWS(behaviours, holds_in_each_place) +
+           cmocka_run_group_tests(tests, NULL, NULL) + drills_stop();
 }

@@ -2,6 +2,7 @@
 #include "tests/pairs/places.h"
 #include "tests/support/dice.h"
 
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -171,14 +172,20 @@ static void a_window_outlives_its_group_harmlessly(struct rank *rank) {
 }
 
 #ifndef __SANITIZE_ADDRESS__ /* Its allocator does not survive a limit. */
-static void the_stack_stands_when_memory_runs_out(struct rank *rank) {
-    int64_t *memory, one = 1, made = 0;
-    colld_window *window = open_window(rank, 16, &memory);
+/* Returns the limit that there was. */
+static struct rlimit tighten_memory(void) {
     struct rlimit usual;
     getrlimit(RLIMIT_DATA, &usual);
     rlim_t tight = census_figure(getpid(), "VmData") * KIB + 4 * MIB;
+    setrlimit(RLIMIT_DATA, &(struct rlimit){tight, usual.rlim_max});
+    return usual;
+}
+
+static void the_stack_stands_when_memory_runs_out(struct rank *rank) {
+    int64_t *memory, one = 1, made = 0;
+    colld_window *window = open_window(rank, 16, &memory);
     if (rank->rank == 0) {
-        setrlimit(RLIMIT_DATA, &(struct rlimit){tight, usual.rlim_max});
+        struct rlimit usual = tighten_memory();
         colld_status status;
         while ((status = colld_accumulate(window, &one, 1, COLLD_INT64, COLLD_SUM, 1, 0)) ==
                COLLD_OK)
@@ -190,6 +197,45 @@ static void the_stack_stands_when_memory_runs_out(struct rank *rank) {
     assert_ok(colld_fence(window));
     assert_int_equal(memory[0], memory[1]);
     assert_true(rank->rank != 1 || memory[0] > 1000);
+    assert_ok(colld_window_free(window));
+}
+
+/* It may have lost track of whole pipes, and a fence would wait for those for ever. */
+static void a_rank_that_lost_a_packet_makes_no_window(struct rank *rank) {
+    static uint8_t message[64 * KIB];
+    colld_group *survivors;
+    colld_window *window;
+    while (rank->rank == 0 &&
+           colld_send(rank->world, message, sizeof message, COLLD_BYTE, 1, 0, NULL) == COLLD_OK)
+        continue;
+    if (rank->rank == 1) {
+        struct rlimit usual = tighten_memory();
+        colld_status status = colld_barrier(rank->world, NULL);
+        setrlimit(RLIMIT_DATA, &usual);
+        assert_fails(status, COLLD_ERR_RESOURCE, "no memory for a message");
+    }
+    AWAIT(colld_check(rank->world) != COLLD_OK);
+    assert_ok(colld_shrink(rank->world, &survivors));
+    assert_fails(colld_window_create(survivors, NULL, 0, &window), COLLD_ERR_RESOURCE,
+                 "rank 1 *no memory for a message");
+    rank_meet(rank);
+}
+
+static size_t allocated_bytes(void) {
+    struct mallinfo2 info = mallinfo2();
+    return info.uordblks + info.hblkhd;
+}
+
+static void a_target_keeps_no_room_for_past_accumulates(struct rank *rank) {
+    static int8_t ones[2 << 20];
+    void *memory;
+    colld_window *window = open_window(rank, sizeof ones, &memory);
+    size_t before = allocated_bytes();
+    if (rank->rank == 0)
+        assert_ok(colld_accumulate(window, ones, sizeof ones, COLLD_INT8, COLLD_SUM, 1, 0));
+    for (int fences = 0; fences < 3; fences++)
+        assert_ok(colld_fence(window));
+    assert_true(allocated_bytes() < before + sizeof ones / 2);
     assert_ok(colld_window_free(window));
 }
 #endif
@@ -204,6 +250,8 @@ static const struct behaviour behaviours[] = {
     {"a window outlives its group harmlessly", a_window_outlives_its_group_harmlessly},
 #ifndef __SANITIZE_ADDRESS__
     {"the stack stands when memory runs out", the_stack_stands_when_memory_runs_out},
+    {"a rank that lost a packet makes no window", a_rank_that_lost_a_packet_makes_no_window},
+    {"a target keeps no room for past accumulates", a_target_keeps_no_room_for_past_accumulates},
 #endif
 };
 
