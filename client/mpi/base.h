@@ -12,7 +12,8 @@
 /* Specialises shared code for each entry point, in which the collective is a constant. */
 #define SPECIALISED static inline __attribute__((always_inline))
 
-/* A launcher that is told to abort may drop what it has not yet read. This waits a little for it. */
+/* A launcher that is told to abort may drop what it has not yet read. This waits a little for it.
+ */
 void await_stderr(void);
 
 /* Prints the message, and ends the process. */
