@@ -11,12 +11,15 @@
 #include "daemon/quota.h"
 #include "daemon/reload.h"
 #include "daemon/service.h"
+#include "daemon/unread.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+enum { MAX_UNREAD_PARCELS = 2 };
 
 static struct index clients_by_id;
 static LIST_HEAD(, client) clients;
@@ -55,10 +58,18 @@ static void destroy(struct client *client) {
     quota_of(client->uid)->clients--;
     index_remove(&clients_by_id, &client->id);
     LIST_REMOVE(client, among_all);
-    discard_socket(free_event(client->socket));
+    if (client->parcels > 0)
+        unread_close_later(free_event(client->socket), client->uid);
+    else
+        discard_socket(free_event(client->socket));
     if (client->exit)
         close(free_event(client->exit));
     free(client);
+}
+
+static bool takes_parcel(struct client *client) {
+    client->parcels = unread_is_on(event_get_fd(client->socket)) ? client->parcels + 1 : 1;
+    return client->parcels <= MAX_UNREAD_PARCELS;
 }
 
 /* Shutting the socket down makes it readable, so the client goes on a later turn of the loop. */
@@ -67,9 +78,10 @@ void client_reply(struct client *client, const struct error *result,
     struct attach_reply reply = {.version = PROTOCOL_VERSION, .result.status = result->status};
     memcpy(reply.result.text, result->text, strnlen(result->text, sizeof result->text - 1));
     int fd = event_get_fd(client->socket);
-    if (attach_send(fd, &reply, sizeof reply, files) >= 0)
+    bool may_send = !files || files->count == 0 || takes_parcel(client);
+    if (may_send && attach_send(fd, &reply, sizeof reply, files) >= 0)
         return;
-    if (errno == ETOOMANYREFS) {
+    if (may_send && errno == ETOOMANYREFS) {
         error_set(&reply.result, COLLD_ERR_RESOURCE,
                   "the daemon on %s has too many descriptors in flight; raise its ulimit -n",
                   service.card.node.host);
@@ -275,12 +287,13 @@ static struct event *watch(int fd, event_callback_fn callback, struct client *cl
 }
 
 static bool is_within_quota(int fd, uid_t uid) {
-    if (quota_of(uid)->clients < MAX_USER_CLIENTS)
-        return true;
     struct attach_reply reply = {.version = PROTOCOL_VERSION};
-    error_set(&reply.result, COLLD_ERR_RESOURCE,
-              "a user can have %d processes attached to the daemon on %s; end some",
-              MAX_USER_CLIENTS, service.card.node.host);
+    if (quota_of(uid)->clients >= MAX_USER_CLIENTS)
+        error_set(&reply.result, COLLD_ERR_RESOURCE,
+                  "a user can have %d processes attached to the daemon on %s; end some",
+                  MAX_USER_CLIENTS, service.card.node.host);
+    else if (unread_admits(uid, &reply.result))
+        return true;
     attach_send(fd, &reply, sizeof reply, NULL);
     return false;
 }

@@ -23,6 +23,8 @@ struct client {
     struct event *socket;
     struct event *exit; /* A forked child keeps the socket open, so the process is watched too. */
 
+    unsigned parcels; /* Replies with descriptors, since it was last seen to have read all. */
+
     struct inquiry *queued;
     struct attach_join join;
     struct link *root; /* While it is joining, since: */

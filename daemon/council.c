@@ -4,6 +4,7 @@
 #include "daemon/minutes.h"
 #include "daemon/service.h"
 #include "daemon/tidings.h"
+#include "daemon/unread.h"
 #include "daemon/voting.h"
 
 #include <errno.h>
@@ -83,6 +84,8 @@ int council_enter(struct group *group, uint32_t rank, enum motion motion, bool s
                   "this rank is still in its last agree or shrink of the group");
         return -1;
     }
+    if (motion == MOTION_SHRINK && !unread_admits(group->job->uid, why))
+        return -1;
     int line[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, line) != 0) {
         error_set(why, COLLD_ERR_RESOURCE, "the daemon on %s cannot make a socket (%s); try again",

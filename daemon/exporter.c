@@ -1,6 +1,7 @@
 #include "daemon/exporter.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/inspect/effort.h"
 #include "daemon/metrics.h"
 #include "daemon/net/lobby.h"
 #include "daemon/net/sockets.h"
@@ -13,7 +14,22 @@
 
 enum { MAX_REQUEST_BYTES = 16 << 10, PATIENCE_SECONDS = 10 };
 
+/* Stands for all who scrape. No user has it. */
+#define SCRAPERS UINT32_MAX
+
 static struct evhttp *server;
+static struct evbuffer *page;
+
+/* A page takes a look at every group, so past their share of the time scrapers get the last one. */
+static void add_page(struct evbuffer *out) {
+    if (effort_delay_ns(SCRAPERS) == 0) {
+        uint64_t began_ns = effort_begin();
+        evbuffer_drain(page, evbuffer_get_length(page));
+        metrics_write(page);
+        effort_end(SCRAPERS, began_ns);
+    }
+    evbuffer_add(out, evbuffer_pullup(page, -1), evbuffer_get_length(page));
+}
 
 static void on_request(struct evhttp_request *request, void *unused) {
     (void)unused;
@@ -22,7 +38,7 @@ static void on_request(struct evhttp_request *request, void *unused) {
     evhttp_add_header(headers, "Connection", "close");
     /* libevent would send the body after a HEAD too. */
     if (evhttp_request_get_command(request) == EVHTTP_REQ_GET)
-        metrics_write(evhttp_request_get_output_buffer(request));
+        add_page(evhttp_request_get_output_buffer(request));
     evhttp_send_reply(request, HTTP_OK, "OK", NULL);
 }
 
@@ -57,6 +73,7 @@ colld_status exporter_start(struct endpoint endpoint, struct error *error) {
         return error->status;
     }
     lobby_open(fd);
+    page = must(evbuffer_new());
     server = must(evhttp_new(service.base));
     evhttp_set_allowed_methods(server, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
     evhttp_set_max_headers_size(server, MAX_REQUEST_BYTES);
@@ -71,6 +88,8 @@ colld_status exporter_start(struct endpoint endpoint, struct error *error) {
 }
 
 void exporter_stop(void) {
-    if (server)
-        evhttp_free(server);
+    if (!server)
+        return;
+    evhttp_free(server);
+    evbuffer_free(page);
 }

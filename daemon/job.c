@@ -12,6 +12,7 @@
 #include "daemon/machine.h"
 #include "daemon/quota.h"
 #include "daemon/service.h"
+#include "daemon/unread.h"
 
 #include <errno.h>
 #include <string.h>
@@ -349,4 +350,5 @@ void jobs_clear(void) {
     remains_clear();
     canvasses_clear();
     inquiries_clear();
+    unread_clear();
 }

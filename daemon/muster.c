@@ -1,6 +1,7 @@
 #include "daemon/muster.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/base/index.h"
 #include "daemon/drain.h"
 #include "daemon/inspect/clock.h"
 #include "daemon/inspect/finding.h"
@@ -11,10 +12,18 @@
 #include <string.h>
 #include <sys/queue.h>
 
+/* One process can claim any size, so nothing is kept or done for a rank that has not come. */
+struct arrival {
+    uint64_t rank;
+    struct recruit recruit;
+    SLIST_ENTRY(arrival) next;
+};
+
 struct muster {
     uint32_t uid;
     struct attach_join join; /* As the first rank gave it. */
-    struct recruit *recruits;
+    SLIST_HEAD(, arrival) arrivals;
+    struct index arrivals_by_rank;
     uint32_t present;
     uint64_t deadline_ns;
     uint64_t since_ns;
@@ -30,19 +39,36 @@ static void refuse(struct recruit recruit, const struct error *why) {
     link_send(recruit.link, CONTROL_REFUSE, &message, sizeof message, NULL, 0);
 }
 
+/* NULL until the rank has joined. */
+static const struct recruit *find_recruit(const struct muster *muster, uint32_t rank) {
+    const struct arrival *arrival = index_find(&muster->arrivals_by_rank, rank);
+    return arrival ? &arrival->recruit : NULL;
+}
+
+static void add_recruit(struct muster *muster, uint32_t rank, struct recruit recruit) {
+    struct arrival *arrival = must_allocate(1, sizeof *arrival);
+    *arrival = (struct arrival){.rank = rank, .recruit = recruit};
+    SLIST_INSERT_HEAD(&muster->arrivals, arrival, next);
+    index_add(&muster->arrivals_by_rank, &arrival->rank);
+    muster->present++;
+}
+
 static void destroy(struct muster *muster) {
+    for (struct arrival *arrival; (arrival = SLIST_FIRST(&muster->arrivals)); free(arrival)) {
+        SLIST_REMOVE_HEAD(&muster->arrivals, next);
+        index_remove(&muster->arrivals_by_rank, &arrival->rank);
+    }
     LIST_REMOVE(muster, among_all);
     event_free(muster->timer);
     event_free(muster->long_wait);
-    free(muster->recruits);
     free(muster);
 }
 
 void muster_fail(struct muster *muster, const struct error *why) {
     log_warning("job \"%s\" cannot start: %s", muster->join.job, why->text);
-    for (uint32_t rank = 0; rank < muster->join.size; rank++)
-        if (muster->recruits[rank].link)
-            refuse(muster->recruits[rank], why);
+    const struct arrival *arrival;
+    SLIST_FOREACH(arrival, &muster->arrivals, next)
+    refuse(arrival->recruit, why);
     destroy(muster);
 }
 
@@ -50,7 +76,7 @@ struct muster_state muster_describe(const struct muster *muster) {
     struct muster_state state = {now_ns() - muster->since_ns, muster->join.size,
                                  .missing = muster->join.size - muster->present};
     for (uint32_t rank = 0, shown = 0; rank < state.size && shown < MISSING_RANKS_SHOWN; rank++)
-        if (!muster->recruits[rank].link)
+        if (!find_recruit(muster, rank))
             state.missing_ranks[shown++] = rank;
     return state;
 }
@@ -91,7 +117,6 @@ static struct muster *create(const struct control_join *message) {
     struct muster *muster = must_allocate(1, sizeof *muster);
     muster->uid = message->uid;
     muster->join = message->join;
-    muster->recruits = must_allocate(message->join.size, sizeof *muster->recruits);
     muster->deadline_ns = UINT64_MAX;
     muster->timer = must(evtimer_new(service.base, on_deadline, muster));
     muster->since_ns = now_ns();
@@ -116,17 +141,18 @@ static void shorten_deadline(struct muster *muster, uint32_t timeout_ms) {
 static colld_status check_fit(const struct muster *muster, const struct attach_join *join,
                               const char *host, struct error *why) {
     const struct attach_join *first = &muster->join;
-    const char *first_host = link_peer(muster->recruits[first->rank].link)->host;
+    const char *first_host = link_peer(find_recruit(muster, first->rank)->link)->host;
     if (join->size != first->size)
         return error_set(why, COLLD_ERR_REFUSED,
                          "rank %u on %s gives the size %u, but rank %u on %s gave %u; all ranks "
                          "must give the same, and each job needs its own name",
                          join->rank, host, join->size, first->rank, first_host, first->size);
-    if (muster->recruits[join->rank].link)
+    const struct recruit *twin = find_recruit(muster, join->rank);
+    if (twin)
         return error_set(why, COLLD_ERR_REFUSED,
                          "rank %u joined twice, on %s and on %s; each process needs its own rank, "
                          "and each job its own name",
-                         join->rank, link_peer(muster->recruits[join->rank].link)->host, host);
+                         join->rank, link_peer(twin->link)->host, host);
     if (strcmp(join->algorithm, first->algorithm) != 0)
         return error_set(why, COLLD_ERR_MISMATCH,
                          "rank %u on %s has COLLD_ALGORITHM \"%s\", but rank %u on %s has \"%s\"; "
@@ -134,6 +160,16 @@ static colld_status check_fit(const struct muster *muster, const struct attach_j
                          join->rank, host, join->algorithm, first->rank, first_host,
                          first->algorithm);
     return COLLD_OK;
+}
+
+static void complete(struct muster *muster) {
+    struct recruit *recruits = must_allocate(muster->join.size, sizeof *recruits);
+    const struct arrival *arrival;
+    SLIST_FOREACH(arrival, &muster->arrivals, next)
+    recruits[arrival->rank] = arrival->recruit;
+    roster_create(muster->uid, &muster->join, recruits);
+    free(recruits);
+    destroy(muster);
 }
 
 void muster_join(struct link *link, const struct control_join *message) {
@@ -162,19 +198,17 @@ void muster_join(struct link *link, const struct control_join *message) {
 
     if (!muster)
         muster = create(message);
-    muster->recruits[join->rank] = recruit;
+    add_recruit(muster, join->rank, recruit);
     shorten_deadline(muster, join->timeout_ms);
-    if (++muster->present == join->size) {
-        roster_create(muster->uid, &muster->join, muster->recruits);
-        destroy(muster);
-    }
+    if (muster->present == join->size)
+        complete(muster);
 }
 
 void muster_withdraw(struct link *link, const struct control_join *message) {
     struct muster *muster = muster_find(message->uid, message->join.job);
     uint32_t rank = message->join.rank;
-    if (!muster || rank >= muster->join.size || muster->recruits[rank].link != link ||
-        muster->recruits[rank].client != message->client)
+    const struct recruit *recruit = muster ? find_recruit(muster, rank) : NULL;
+    if (!recruit || recruit->link != link || recruit->client != message->client)
         return;
     struct error why;
     error_set(&why, COLLD_ERR_PEER_LOST,
@@ -194,8 +228,9 @@ void musters_visit(void (*visit)(uint32_t uid, const struct attach_join *join, u
 void musters_link_broken(struct link *link, const struct error *why) {
     for (struct muster *muster = LIST_FIRST(&musters), *next; muster; muster = next) {
         next = LIST_NEXT(muster, among_all);
-        for (uint32_t rank = 0; rank < muster->join.size; rank++) {
-            if (muster->recruits[rank].link == link) {
+        const struct arrival *arrival;
+        SLIST_FOREACH(arrival, &muster->arrivals, next) {
+            if (arrival->recruit.link == link) {
                 muster_fail(muster, why);
                 break;
             }

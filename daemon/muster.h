@@ -4,7 +4,7 @@
 #include "daemon/control.h"
 
 struct recruit {
-    struct link *link; /* NULL until the rank has joined. */
+    struct link *link;
     uint64_t client;
 };
 

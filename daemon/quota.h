@@ -10,6 +10,7 @@ enum { MAX_USER_CLIENTS = 4096 };
 struct quota {
     uint64_t uid;
     uint32_t clients;
+    uint32_t unread; /* Sockets: see unread.h. */
     uint32_t groups; /* Up to MAX_GROUPS. Each job's world is one. */
     struct budget address_space;
     uint64_t paid_off_ns; /* See inspect/effort.h. */

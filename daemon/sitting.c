@@ -1,5 +1,8 @@
 #include "daemon/sitting.h"
 
+#include "daemon/council.h"
+#include "daemon/unread.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -64,9 +67,13 @@ void council_ask(const struct council *council, struct delegate *delegate, enum 
 }
 
 void council_destroy(struct council *council) {
-    for (uint32_t rank = 0; rank < council->job->share->local_ranks; rank++)
-        if (council->lines[rank] >= 0)
+    bool may_bring_file = council->own_vote.motions & MOTION_SHRINK;
+    for (uint32_t rank = 0; rank < council->job->share->local_ranks; rank++) {
+        if (council->lines[rank] >= 0 && may_bring_file)
+            unread_close_later(council->lines[rank], council->job->uid);
+        else if (council->lines[rank] >= 0)
             close(council->lines[rank]);
+    }
     LIST_REMOVE(council, in_job);
     event_free(council->turn);
     free(council->ranks);
