@@ -18,7 +18,10 @@ cc_library(
         "-ljansson",
         "-lsystemd",
     ],
-    visibility = ["//tests/fuzz:__pkg__"],
+    visibility = [
+        "//tests/fuzz:__pkg__",
+        "//tests/inspect:__pkg__",
+    ],
     deps = [
         "//colls/algorithms",
         "//colls/select",

@@ -2,11 +2,14 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/base/index.h"
+#include "daemon/base/recent.h"
 #include "daemon/inspect/clock.h"
 #include "daemon/inspect/effort.h"
 #include "daemon/service.h"
 
 #include <string.h>
+
+#define REDIAL_NS (30 * NS_PER_S)
 
 /* Answers that have missed their round. Until they come, the user's questions are not put on that
  * link, so neither they nor the answers can pile up behind a slow daemon or a slow network. */
@@ -21,6 +24,7 @@ static LIST_HEAD(, arrears) all_arrears;
 static LIST_HEAD(, canvass) open_canvasses;
 static struct index open_by_round;
 static uint64_t last_round;
+static struct recent unreached;
 
 const char *response_name(enum response response) {
     static const char *const names[] = {"given", "no_job", "busy", "silent", "unreachable"};
@@ -102,12 +106,23 @@ void canvass_destroy(struct canvass *canvass) {
     free(canvass);
 }
 
+/* It changes with time, and so is forgotten. */
+static uint64_t unreached_key(const struct witness *witness) {
+    return hash_step(witness->node.id, now_ns() / REDIAL_NS);
+}
+
+static struct link *reach(const struct canvass *canvass, const struct witness *witness) {
+    struct error ignored;
+    if (canvass->is_routine && recent_has(&unreached, unreached_key(witness)))
+        return NULL;
+    bool is_here = witness->node.id == service.card.node.id;
+    return link_to(is_here ? (struct endpoint){0} : witness->node.control, &ignored);
+}
+
 static void ask(struct canvass *canvass, uint32_t place, const void *tail, size_t tail_bytes) {
     struct witness *witness = &canvass->witnesses[place];
     struct question *question = &canvass->question;
-    struct error ignored;
-    bool is_here = witness->node.id == service.card.node.id;
-    struct link *link = link_to(is_here ? (struct endpoint){0} : witness->node.control, &ignored);
+    struct link *link = reach(canvass, witness);
     witness->response = link ? RESPONSE_SILENT : RESPONSE_UNREACHABLE;
     /* An abort must take effect even on a node that hears of it late. */
     if (!link || (question->topic != TOPIC_ABORT && find_arrears(link, question->from.asker)))
@@ -140,6 +155,8 @@ void canvass_ask(struct canvass *canvass, const void *tail, size_t tail_bytes, u
 
 static void settle(struct canvass *canvass, struct witness *witness, enum response response) {
     witness->response = response;
+    if (response == RESPONSE_UNREACHABLE && canvass->is_routine)
+        recent_add(&unreached, unreached_key(witness));
     witness->link = NULL;
     if (--canvass->awaited == 0)
         event_active(canvass->end, EV_TIMEOUT, 0);
@@ -161,10 +178,12 @@ bool canvass_receive(struct link *link, const void *body, size_t bytes) {
         return false;
 
     struct witness *witness = &canvass->witnesses[answer.to.place];
+    uint64_t began_ns = effort_begin();
     witness->answered_ns = clock_wall_ns();
     witness->bytes = answer.response == RESPONSE_GIVEN ? bytes - sizeof answer : 0;
     witness->body = must_allocate(witness->bytes, 1);
     memcpy(witness->body, (const uint8_t *)body + sizeof answer, witness->bytes);
+    effort_end(canvass->question.from.asker, began_ns);
     settle(canvass, witness, (enum response)answer.response);
     return true;
 }

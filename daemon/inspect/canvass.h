@@ -21,6 +21,7 @@ struct canvass {
     struct witness *witnesses;
     uint32_t count;
     uint32_t awaited;
+    bool is_routine; /* It comes so often that a node that cannot be reached is left alone. */
     struct event *end;
     void (*ended)(void *owner);
     void *owner;

@@ -7,6 +7,8 @@
 
 enum { CYCLE_RANKS_SHOWN = 8 };
 
+#define ON_THE_WAY "its data is on the way, or the network is slow"
+
 static const char *const process_names[PROCESS_STATES] = {
     [PROCESS_UNHEARD] = "unknown",   [PROCESS_GONE] = "gone",
     [PROCESS_HIDDEN] = "unknown",    [PROCESS_RUNNING] = "running",
@@ -193,6 +195,7 @@ static void add_missing(json_t *finding, const uint32_t *ranks, uint32_t known, 
 json_t *finding_of_wait(const struct picture *picture, const struct wait *wait) {
     const struct observed_call *call = &picture->states[wait->waiter].open;
     bool is_message = call_is_message((unsigned)call->call);
+    uint32_t peer = picture->states[wait->waiter].peer;
     json_t *finding = describe_call(call);
     json_object_set_new(finding, "waiter", json_integer(wait->waiter));
     json_object_set_new(finding, "waiters", json_integer(wait->waiters));
@@ -205,11 +208,12 @@ json_t *finding_of_wait(const struct picture *picture, const struct wait *wait) 
     say_waited(text, call->age_ns);
     if (wait->culprit != NO_RANK)
         blame(finding, text, picture, wait);
+    else if (is_message && peer != NO_PEER)
+        evbuffer_add_printf(text, ", though rank %u has come to it; " ON_THE_WAY, peer);
     else if (is_message)
         evbuffer_add_printf(text, " for a message from any rank");
     else if (wait->is_examined)
-        evbuffer_add_printf(text, ", though all its ranks have called it; its data is on the way, "
-                                  "or the network is slow");
+        evbuffer_add_printf(text, ", though all its ranks have called it; " ON_THE_WAY);
     return with_text(finding, text);
 }
 

@@ -105,13 +105,29 @@ static void add_missing(const struct picture *picture, struct wait *wait, uint32
         wait->culprit = rank;
 }
 
+static bool is_receive_for(const struct picture *picture, uint32_t receiver, uint32_t sender) {
+    const struct rank_state *to = &picture->states[receiver];
+    const struct rank_state *from = &picture->states[sender];
+    return to->open.age_ns && to->open.call == CALL_RECV && from->open.age_ns &&
+           from->open.call == CALL_SEND && from->open.group == to->open.group &&
+           from->peer == receiver && (to->peer == sender || to->peer == NO_PEER) &&
+           (to->open.number == from->open.number || tag_is_any(to->open.number));
+}
+
+/* Both ends of a large message wait while it travels. */
+static bool has_come_to_message(const struct picture *picture, uint32_t peer, uint32_t waiter) {
+    return !process_is_stopped(picture->states[peer].process) &&
+           (is_receive_for(picture, peer, waiter) || is_receive_for(picture, waiter, peer));
+}
+
 static void draw_up_subjects(struct picture *picture) {
     uint64_t listed = 0;
     for (struct wait *wait = picture->waits; wait < picture->waits + picture->wait_count; wait++) {
         const struct rank_state *state = &picture->states[wait->waiter];
         if (call_is_message((unsigned)state->open.call)) {
             wait->is_examined = true;
-            if (state->peer < picture->size)
+            if (state->peer < picture->size &&
+                !has_come_to_message(picture, state->peer, wait->waiter))
                 add_missing(picture, wait, state->peer);
         } else if (picture->subject_count < MAX_SUBJECTS &&
                    (listed += state->group_size) <= MAX_LISTED_RANKS) {

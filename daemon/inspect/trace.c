@@ -98,6 +98,7 @@ static void gather(struct inquiry *inquiry, const struct matter *matter, uint64_
     json_object_set_new(matter_add_to_report(matter, inquiry), "nodes", gathering->nodes);
     gathering->canvass->question.topic = TOPIC_EXCERPTS;
     gathering->canvass->question.amount = records;
+    gathering->canvass->is_routine = clock_rounds == 0;
     inquiry_hold(inquiry);
     canvass_ask(gathering->canvass, NULL, 0, inquiry->patience_ns / 4 * 3, on_excerpts);
 }

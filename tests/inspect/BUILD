@@ -57,3 +57,13 @@ sh_test(
     tags = ["no-sanitize"],
     deps = ["//tests/tools:harness"],
 )
+
+cc_test(
+    name = "witness_test",
+    srcs = ["witness_check.c"],
+    linkopts = ["-Wl,--wrap=link_send,--wrap=job_find,--wrap=remains_find"],
+    deps = [
+        "//daemon:parts",
+        "//tests/support:rows",
+    ],
+)

@@ -103,3 +103,12 @@ bool gate_is_open(void) {
 void gate_await(void) {
     AWAIT(*gate);
 }
+
+int times_logged(const struct cluster *cluster, int node, const char *text) {
+    char *log = file_read(cluster->nodes[node].log.text, NULL);
+    int times = 0;
+    for (const char *at = log; (at = strstr(at, text)); at++)
+        times++;
+    free(log);
+    return times;
+}

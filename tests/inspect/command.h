@@ -34,6 +34,8 @@ const struct outcome *command_run(const struct cluster *cluster, int node, uid_t
 void await_why(const struct cluster *cluster, int node, const char *timeout, const char *pattern,
                ...) PRINTF_LIKE(4, 5);
 
+int times_logged(const struct cluster *cluster, int node, const char *text);
+
 /* Follows a path such as "jobs.0.name". NULL if there is no such value. */
 json_t *json_at(json_t *value, const char *path);
 #define text_at(value, path) json_string_value(json_at(value, path))

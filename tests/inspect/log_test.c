@@ -17,15 +17,6 @@ static void rank_2_joins_late(struct rank *rank) {
         gate_await();
 }
 
-static int times_logged(const struct cluster *cluster, int node, const char *text) {
-    char *log = file_read(cluster->nodes[node].log.text, NULL);
-    int times = 0;
-    for (const char *at = log; (at = strstr(at, text)); at++)
-        times++;
-    free(log);
-    return times;
-}
-
 static void long_waits_are_logged_once(void **state) {
     (void)state;
     const struct cluster *cluster = cluster_start((struct cluster_options){

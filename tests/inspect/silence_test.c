@@ -5,6 +5,7 @@
 #include <signal.h>
 
 #define BRIEFLY "--timeout=1"
+#define REDIAL_NS (30 * NS_PER_S)
 
 static struct cluster *start_cluster(void) {
     gate_shut();
@@ -33,7 +34,8 @@ static void a_frozen_daemon_is_named(void **state) {
         await_why(cluster, node, BRIEFLY,
                   "barrier #2 has waited * for rank 2 (on node2, whose daemon does not answer)\n"
                   "  the daemon on node2 does not answer");
-    assert_outcome(colldctl(cluster, 2, "why"), 1, "this node's daemon does not answer");
+    assert_outcome(colldctl(cluster, 2, "why"), 1,
+                   "this node's daemon does not answer within 1 s; it is frozen, or busy");
 
     /* It is not asked again before it has answered, so these need not wait for it. */
     const struct outcome *status = colldctl(cluster, 0, "status", "--cluster", PATIENTLY);
@@ -92,6 +94,13 @@ static void a_dead_daemon_is_named(void **state) {
         ranks_await_step(ranks, rank, 1);
     node_stop(cluster, 0, SIGKILL);
     await_why(cluster, 1, PATIENTLY, "it has failed: *node0*the daemon on node0 cannot be reached");
+
+    /* It looks twice, and each dial is logged. */
+    int dials = times_logged(cluster, 1, "cannot reach");
+    uint64_t began_ns = now_ns();
+    assert_outcome(colldctl(cluster, 1, "top", PATIENTLY), 0, "on node0 cannot be reached");
+    assert_in_range(times_logged(cluster, 1, "cannot reach") - dials, 1,
+                    1 + now_ns() / REDIAL_NS - began_ns / REDIAL_NS);
     gate_open();
     ranks_finish(ranks);
 }

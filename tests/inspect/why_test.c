@@ -1,5 +1,6 @@
 /* `why` names the right rank for each kind of wait, from each of three hosts. `abort` then ends the
  * wait, which shows that it reaches each kind too. */
+#include "tests/faults/kit/rogue.h"
 #include "tests/inspect/command.h"
 
 #include <signal.h>
@@ -221,6 +222,30 @@ static void why_names_the_ranks_that_have_not_joined(void **state) {
     drill_assert_recovered(drill_shared());
 }
 
+/* The journals of two ranks in the middle of a large message, which would be over too soon. */
+static void seem_to_pass_a_message(struct rank *rank) {
+    struct rogue rogue = rogue_join(rank);
+    hall_journals(rogue.hall, rogue.size, 1)->awaited =
+        (struct journal_record){journal_ticks(), .number = 3, .peer = 1 - rogue.rank,
+                                .call = rogue.rank == 0 ? CALL_SEND : CALL_RECV};
+    gate_await();
+}
+
+static void a_send_and_its_receive_are_no_cycle(void **state) {
+    (void)state;
+    const struct cluster *cluster = drill_shared()->cluster;
+    gate_shut();
+    struct ranks *ranks = ranks_start(
+        cluster, (struct ranks_options){"01", seem_to_pass_a_message, .body_joins = true});
+    await_why(cluster, 0, PATIENTLY,
+              "0's send (tag 3) has waited * s, though rank 1 has come to it; its data is on");
+    await_why(cluster, 1, PATIENTLY,
+              "1's recv (tag 3) has waited * s, though rank 0 has come to it; its data is on");
+    gate_open();
+    ranks_finish(ranks);
+    drill_assert_recovered(drill_shared());
+}
+
 static void sit_idle(struct rank *rank) {
     rank_step(rank);
     gate_await();
@@ -242,6 +267,7 @@ static void a_job_that_makes_no_call_waits_for_nothing(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {DRILL_TEST(why_names_the_ranks_that_have_not_joined),
+                                       DRILL_TEST(a_send_and_its_receive_are_no_cycle),
                                        DRILL_TEST(a_job_that_makes_no_call_waits_for_nothing)};
     drill_share((struct cluster_options){.nodes = 3, .own_hosts = true});
     int failures = RUN_DRILL_ROWS(rows, why_names_the_rank);

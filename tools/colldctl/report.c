@@ -25,12 +25,20 @@ static int ask(const char *socket, struct inquiry inquiry, struct error *error) 
     if (connection < 0)
         return -1;
     struct attach_files files = {0};
-    attach_set_timeout(connection, (uint64_t)inquiry.timeout_ms / 10 * 9);
+    uint64_t patience_ms = (uint64_t)inquiry.timeout_ms / 10 * 9;
+    uint64_t began_ns = now_ns();
+    attach_set_timeout(connection, patience_ms);
     if (attach_call(connection, &request, error, &files) == COLLD_OK && files.count != 1) {
         error_set(error, COLLD_ERR_REFUSED, "no report came with the daemon's reply");
         attach_files_close(&files);
     }
     close(connection);
+    /* It may only be busy, which is no reason to restart anything. */
+    if (error->status == COLLD_ERR_NO_DAEMON && now_ns() - began_ns > patience_ms / 2 * NS_PER_MS)
+        error_set(error, COLLD_ERR_NO_DAEMON,
+                  "this node's daemon does not answer within %u s; it is frozen, or busy with "
+                  "your other requests",
+                  inquiry.timeout_ms / 1000);
     if (files.count == 0)
         return -1;
     attach_set_timeout(files.fds[0], inquiry.timeout_ms);
