@@ -19,6 +19,17 @@ sh_library(
     deps = ["//tests/tools:harness"],
 )
 
+sh_test(
+    name = "upgrade_test",
+    srcs = ["upgrade_test.sh"],
+    data = ["//tools/packaging:files"],
+    tags = [
+        "no-sandbox",
+        "no-sanitize",
+    ],
+    deps = ["//tests/launch:hosts"],
+)
+
 [sh_test(
     name = name,
     srcs = [name + ".sh"],
