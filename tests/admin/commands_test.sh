@@ -81,6 +81,18 @@ test_completion() {
     expect_equal "$(completions colld '')" ''
 }
 
+# Only Debian's inih has settings, such as that for longer lines.
+test_the_programs_need_no_more_than_plain_inih() {
+    expect_equal "$(nm -D "$programs"/colld{,ctl} | grep -o ' ini_.*' | sort -u)" ' ini_parse_stream'
+    printf '[ppn=1-8%300s]\nUCC_TL_UCP_TUNE =%300s allreduce:@ring ; why\r\n' '' '' >conf
+    expect_status 0 colldctl table import --from ucc conf
+    expect_match out '^allreduce.* ring'
+}
+
+test_the_private_launcher_has_a_version() {
+    expect_equal "$(colld-private --version)" "colld-private $(colld --version | cut -d ' ' -f 2)"
+}
+
 test_the_rpm_spec_has_this_version() {
     expect_match "$packaging/colld.spec" "^Version: +$(colld --version | cut -d ' ' -f 2)$"
 }

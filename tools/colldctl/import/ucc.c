@@ -12,11 +12,10 @@
 #define SECTION "[" /* The name of the setting that stands for a section's heading. */
 #define BLANKS " \t\r\n"
 
-enum { MAX_LINE_BYTES = 1 << 16 };
-
 struct reader {
     struct import *import;
     const char *rest;
+    const char *value; /* Of the line that inih has. */
     struct ucc_settings settings;
     int section;
     bool failed;
@@ -34,7 +33,9 @@ static void keep(struct reader *reader, const char *name, const char *value, siz
         reader->failed = !import_fail(reader->import, "out of memory");
 }
 
-/* Feeds inih. That neither counts lines for its handler nor passes on a long heading whole. */
+/* Feeds inih, which does not count lines for its handler, and whose lines are too short for a TUNE
+ * string or a heading. So it gets only the name of a setting, and only the brackets of a heading.
+ */
 static char *next_line(char *line, int capacity, void *context) {
     struct reader *reader = context;
     if (reader->failed || !*reader->rest)
@@ -42,25 +43,40 @@ static char *next_line(char *line, int capacity, void *context) {
     reader->import->line++;
     const char *start = reader->rest + strspn(reader->rest, " \t");
     size_t length = strcspn(start, "\n");
-    if (length >= (size_t)capacity) {
-        reader->failed =
-            !import_fail(reader->import, "the line is longer than %d bytes", capacity - 1);
-        return NULL;
-    }
-    snprintf(line, capacity, "%.*s", (int)length, start);
+    size_t name_length = MIN(strcspn(start, "=:\n") + 1, length);
+    snprintf(line, capacity, "%.*s", (int)name_length, start);
+    reader->value = start + name_length;
     reader->rest = start + length + (start[length] == '\n');
     if (line[0] == '[') {
         reader->section++;
-        keep(reader, SECTION, line + 1, strcspn(line + 1, "]"));
+        size_t inside = strcspn(start + 1, "]\n");
+        keep(reader, SECTION, start + 1, inside);
+        snprintf(line, capacity, "[%.1s", start + 1 + inside);
     }
     return line;
 }
 
+/* Without a comment, or the blanks at its end. */
+static size_t value_length(const char *value) {
+    size_t length = 0;
+    for (size_t at = 0; value[at] && value[at] != '\n'; at++) {
+        if (!strchr(BLANKS, value[at]))
+            length = at + 1;
+        else if (value[at + 1] == ';')
+            break;
+    }
+    return length;
+}
+
 /* A line may come from a shell script, with "export" and quotes. */
-static int take_setting(void *context, const char *section, const char *name, const char *value) {
-    (void)section;
+static int take_setting(void *context, const char *section, const char *name, const char *empty) {
+    (void)section, (void)empty;
+    const char *value = ((const struct reader *)context)->value;
+    size_t length = value_length(value);
+    size_t indent = MIN(strspn(value, BLANKS), length);
+    value += indent;
+    length -= indent;
     const char *space = strrchr(name, ' ');
-    size_t length = strlen(value);
     bool quoted = length >= 2 && strchr("\"'", value[0]) && value[length - 1] == value[0];
     keep(context, space && strncmp(name, "export ", 7) == 0 ? space + 1 : name, value + quoted,
          length - 2 * quoted);
@@ -74,7 +90,6 @@ static bool read_settings(struct reader *reader) {
         keep(reader, TUNE, start, strlen(start));
         return !reader->failed;
     }
-    ini_max_line = MAX_LINE_BYTES;
     int bad_line = ini_parse_stream(next_line, reader, take_setting, reader);
     if (reader->failed || bad_line == 0)
         return !reader->failed;
