@@ -134,4 +134,12 @@ test_a_firewall_that_stops_only_the_data() {
     expect_match out "^problem +peer .* $data, cannot be reached \(Connection timed out\)"
 }
 
+test_a_drained_node_is_told_in_an_administrators_words() {
+    start_daemon node
+    colldctl drain >/dev/null
+    expect_status 1 colldctl doctor
+    expect_match out '^problem +job +the daemon on .* is draining, and takes no new jobs$'
+    expect_match out 'Fix: .*drain --cancel'
+}
+
 run_tests

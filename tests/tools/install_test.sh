@@ -4,7 +4,7 @@ cd "$(dirname "$(readlink -f "$0")")/../.." || exit
 # shellcheck source=tests/tools/harness.sh
 source tests/tools/harness.sh
 
-prefix=$(mktemp -d)
+checkout=$PWD prefix=$(mktemp -d)
 trap 'rm -rf "$prefix"' EXIT
 (installer=$PWD/tools/install && cd "$prefix" && umask 077 && "$installer" .) || exit
 export PATH=$prefix/bin:$PATH PKG_CONFIG_PATH=$prefix/lib/pkgconfig
@@ -29,6 +29,35 @@ test_a_program_links_the_shared_library_and_no_transport() {
     ldd solver >libraries
     expect_match libraries "libcolld-client\.so\.0 => $prefix/lib/"
     expect_equal "$(grep -E 'libuc[mpst]|libevent' libraries)" ""
+}
+
+# from_page FILE REGEX: its first block of code that matches, for this installation.
+from_page() {
+    awk -v RS='```' "NR % 2 == 0 && /$2/ { print; exit }" "$checkout/$1" |
+        sed -e 1d -e "s|/opt/colld|$prefix|g" | grep .
+}
+
+test_the_readmes_program_runs_as_shown() {
+    from_page README.md colld_join >sum.c
+    from_page README.md pkg-config >commands
+    expect_status 0 env -u PKG_CONFIG_PATH PATH=/usr/bin:/bin bash -e commands
+    expect_equal "$(sort out)" "$(printf 'rank %d of 5: 5\n' 0 1 2 3 4)"
+}
+
+test_the_readmes_mpirun_offloads() {
+    printf '%s\n' '#include <mpi.h>' \
+        'int main(void) { MPI_Init(0, 0); MPI_Barrier(MPI_COMM_WORLD); return MPI_Finalize(); }' >program.c
+    mpicc.openmpi program.c -o program
+    from_page README.md mpirun | sed 's/^mpirun -n 64/mpirun.openmpi --allow-run-as-root --oversubscribe -n 2/' >commands
+    start_daemon node
+    expect_status 0 env COLLD_MPI_STRICT=1 bash -e commands
+    expect_equal "$(colldctl status --json | jq -r '.algorithms[].collective' | grep -x barrier)" barrier
+}
+
+# packages_test.sh runs those of the manual, on machines with systemd.
+test_the_readme_sets_a_cluster_up_as_the_manual_does() {
+    expect_equal "$(from_page README.md scp | sed 's/ *#.*//')" "$(from_page docs/installing.md scp)"
+    expect_equal "$(from_page README.md apt-get | sed 's/ *#.*//')" "$(from_page docs/installing.md apt-get)"
 }
 
 test_derivatives_are_installed() {

@@ -33,13 +33,34 @@ static void run_trial(void *argument) {
 
 /* The other errors say for themselves what to do. */
 static const char *fix_for(const struct error *error) {
-    if (strstr(error->text, "Connection refused"))
-        return "run colldctl doctor there; a daemon opens its port only if it started with a key";
-    if (strstr(error->text, "this daemon's key"))
-        return "copy one node's key to the others, and restart colld on them";
+    static const char *const fixes[][2] = {
+        {"Connection refused",
+         "run colldctl doctor there; a daemon opens its port only if it started with a key"},
+        {"this daemon's key", "copy one node's key to the others, and restart colld on them"},
+        {"has no key", "give this node the cluster's key, and restart colld"},
+        {"has no IPv4 address", "check the spelling, and /etc/hosts or the name service"},
+        {"is draining", "restart colld there, or run colldctl drain --cancel"}};
+    for (size_t i = 0; i < ARRAY_LEN(fixes); i++)
+        if (strstr(error->text, fixes[i][0]))
+            return fixes[i][1];
     if (strstr(error->text, "cannot reach") && error->status == COLLD_ERR_PEER_LOST)
         return "see that the host is up, and that firewalls let the listen port (7471) through";
     return NULL;
+}
+
+/* An administrator needs neither the trial's name nor the advice that is meant for a job's user. */
+static void report_failure(struct findings *findings, const struct trial *trial) {
+    const char *text = trial->result.text;
+    const char *fix = fix_for(&trial->result);
+    const char *join = strstr(text, "cannot join");
+    const char *colon = join ? strstr(join, ": ") : NULL;
+    const char *cause = colon ? colon + 2 : text;
+    const char *advice = fix ? strrchr(cause, ';') : NULL;
+    int length = advice && !strchr(advice, ')') ? (int)(advice - cause) : (int)strlen(cause);
+    if (trial->root)
+        found_bad(findings, FINDING_PROBLEM, "host", fix, "%s: %.*s", trial->root, length, cause);
+    else
+        found_bad(findings, FINDING_PROBLEM, "job", fix, "%.*s", length, cause);
 }
 
 static void report_trial(struct findings *findings, const struct trial *trial) {
@@ -48,11 +69,8 @@ static void report_trial(struct findings *findings, const struct trial *trial) {
         found_good(findings, "host", "%s answers, with the same key and protocol", trial->root);
     else if (result->status == COLLD_OK)
         found_good(findings, "job", "a job runs on this node");
-    else if (trial->root)
-        found_bad(findings, FINDING_PROBLEM, "host", fix_for(result), "%s: %s", trial->root,
-                  result->text);
     else
-        found_bad(findings, FINDING_PROBLEM, "job", NULL, "%s", result->text);
+        report_failure(findings, trial);
 }
 
 void check_jobs(struct findings *findings, char *const *hosts, size_t count) {
