@@ -126,3 +126,12 @@ colld_status identity_read(const colld_identity *identity, struct attach_join *j
         return error->status;
     return own.root && own.root[0] ? resolve_root(own.root, join, error) : COLLD_OK;
 }
+
+void identity_add_advice(const colld_identity *identity, struct error *error) {
+    if (!identity && !launcher_variable("COLLD_ROOT") && error->status == COLLD_ERR_PEER_LOST &&
+        strstr(error->text, "cannot reach"))
+        error_set(error, error->status,
+                  "%s, or if the launcher's host has no daemon, set COLLD_ROOT to one of the job's "
+                  "hosts",
+                  error->text);
+}

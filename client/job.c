@@ -118,6 +118,7 @@ colld_status colld_join(const colld_identity *identity, colld_group **world) {
     if (socket < 0 || attach_call(socket, &request, &result, &files) != COLLD_OK) {
         if (socket >= 0)
             close(socket);
+        identity_add_advice(identity, &result);
         return fail_to_join(&request.join, &result);
     }
     colld_status status =

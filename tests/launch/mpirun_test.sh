@@ -44,7 +44,7 @@ test_colld_root_stands_in_for_a_head_node_without_a_daemon() {
     start_host_daemon node1 --key-file /run/key
     start_host_daemon node2 --key-file /run/key
     expect_status 0 launch node1,node2 sh -c 'summing_rank || true'
-    expect_match err 'cannot reach the daemon at 192.0.2.1:7471'
+    expect_match err 'cannot reach the daemon at 192.0.2.1:7471.*set COLLD_ROOT'
     expect_status 0 launch node1,node2 env COLLD_ROOT=node2 summing_rank
     expect_sums 2 3
 }
