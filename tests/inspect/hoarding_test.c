@@ -47,7 +47,6 @@ static void ask_again_without_reading(const struct rank *rank) {
     for (int asked = 0; asked < PIPELINED && poll(&hangup, 1, 50) == 0; asked++)
         ask_for_report(socket);
     await_event(socket, POLLRDHUP);
-    close(socket);
 }
 
 static void leave_replies_unread(struct rank *rank) {
