@@ -72,8 +72,7 @@ static colld_status settle_in(struct job *job, struct attach_files *files, uint3
 }
 
 static colld_status start_job(int socket, struct attach_files *files,
-                              const struct attach_join *join, bool has_fallback,
-                              colld_group **world) {
+                              const struct attach_join *join, colld_group **world) {
     struct job *job = calloc(1, sizeof *job);
     if (!job) {
         close(socket);
@@ -82,7 +81,7 @@ static colld_status start_job(int socket, struct attach_files *files,
     pthread_mutex_init(&job->lock, NULL);
     memcpy(job->name, join->job, sizeof job->name);
     job->socket = socket;
-    job->has_fallback = has_fallback;
+    job->has_fallback = join->has_fallback;
     job->completion_fd = -1;
     TAILQ_INIT(&job->strays);
     job->watch_interval_ns = WATCH_INTERVAL_NS;
@@ -109,6 +108,7 @@ colld_status colld_join(const colld_identity *identity, colld_group **world) {
     struct error result;
     if (identity_read(identity, &request.join, &result) != COLLD_OK)
         return FAIL(result.status, "cannot join: %s", result.text);
+    request.join.has_fallback = identity && identity->has_fallback;
 
     struct attach_files files;
     int socket = attach_connect(identity ? identity->socket : NULL, &result);
@@ -121,8 +121,7 @@ colld_status colld_join(const colld_identity *identity, colld_group **world) {
         identity_add_advice(identity, &result);
         return fail_to_join(&request.join, &result);
     }
-    colld_status status =
-        start_job(socket, &files, &request.join, identity && identity->has_fallback, world);
+    colld_status status = start_job(socket, &files, &request.join, world);
     attach_files_close(&files);
     return status == COLLD_OK ? COLLD_OK : fail_to_join(&request.join, last_error());
 }

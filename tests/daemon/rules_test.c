@@ -96,11 +96,23 @@ static void mpi_rules_hold_for_a_whole_job_with_a_fallback(void **state) {
                                               .before_join = have_fallback});
 }
 
+static void join_with_a_fallback_on_one_rank(struct rank *rank) {
+    rank->identity.has_fallback = rank->rank == 1;
+    assert_status(colld_join(&rank->identity, &rank->world), COLLD_ERR_MISMATCH, "has_fallback");
+}
+
+static void ranks_must_agree_on_having_a_fallback(void **state) {
+    (void)state;
+    ranks_run_alone(
+        (struct ranks_options){"01", join_with_a_fallback_on_one_rank, .body_joins = true});
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CLUSTER_TEST(calls_in_place_get_their_own_choice),
         CLUSTER_TEST(ranks_that_differ_get_an_error),
         CLUSTER_TEST(mpi_rules_hold_for_a_whole_job_with_a_fallback),
+        CLUSTER_TEST(ranks_must_agree_on_having_a_fallback),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
