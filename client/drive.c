@@ -159,8 +159,7 @@ static void drive(struct job *job, bool (*is_over)(const void *subject), const v
             doze(job, sleeper_caller(job->local_rank), hook_due_ns);
         }
     }
-    if (job->journal) /* A join that has failed closes its group without one. */
-        job->journal->awaited.began = 0;
+    job->journal->awaited.began = 0;
     job->callers--;
     if (!LIST_EMPTY(&job->busy) || pairs_are_busy(job) || pairs_are_exposed(job))
         drive_and_return(job);

@@ -107,6 +107,10 @@ static bool is_idle(const void *subject) {
 void group_close(struct group *group) {
     drive_until(group->job, is_idle, group);
     pairs_close_group(group);
+    group_dismantle(group);
+}
+
+void group_dismantle(struct group *group) {
     group->closed = true;
     if (!group->job->leaving)
         group_notify(group, &(struct attach_request){.kind = ATTACH_GROUP_CLOSE});

@@ -25,8 +25,12 @@ static inline struct line *group_line(struct group *group, uint32_t rank, struct
     return line_to(group->job, group_charter(group)->seats[rank].world_rank, error);
 }
 
-/* Waits for the running requests, tells the daemon, and lets go of the shared memory. */
+/* Waits for the running requests, and then dismantles the group. */
 void group_close(struct group *group);
+
+/* Tells the daemon, and lets go of the shared memory. It needs nothing of the job but its socket.
+ */
+void group_dismantle(struct group *group);
 
 /* Drops a reference. The job goes with its last group. */
 void group_release(struct group *group);

@@ -66,7 +66,7 @@ static colld_status settle_in(struct job *job, struct attach_files *files, uint3
         return COLLD_OK;
     }
     FAIL(COLLD_ERR_RESOURCE, "cannot map the job's memory (%s); check ulimit", strerror(errno));
-    group_close(job->world);
+    group_dismantle(job->world);
     group_release(job->world);
     return COLLD_ERR_RESOURCE;
 }
