@@ -2,10 +2,10 @@
 
 #include "colls/select/selector.h"
 #include "daemon/base/alloc.h"
+#include "daemon/graveyard.h"
 #include "daemon/lane/lanes.h"
 #include "daemon/quota.h"
 #include "daemon/service.h"
-#include "daemon/usage.h"
 
 #include <errno.h>
 #include <string.h>
@@ -37,8 +37,7 @@ void group_close_files_if_unneeded(struct group *group) {
 static void destroy(struct group *group) {
     struct job *job = group->job;
     uint32_t index = group->share->charter.head->index;
-    usage_retire(group->share);
-    group_share_release(group->share);
+    graveyard_take(group->share);
     close_files(group);
     job->indexes_in_use[index / 64] &= ~(UINT64_C(1) << index % 64);
     job->group_count--;

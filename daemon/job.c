@@ -2,6 +2,7 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/council.h"
+#include "daemon/graveyard.h"
 #include "daemon/group.h"
 #include "daemon/inspect/canvass.h"
 #include "daemon/inspect/clock.h"
@@ -351,4 +352,5 @@ void jobs_clear(void) {
     canvasses_clear();
     inquiries_clear();
     unread_clear();
+    graveyard_clear();
 }

@@ -2,6 +2,7 @@
 
 #include "colls/algorithms/catalogue.h"
 #include "daemon/base/alloc.h"
+#include "daemon/graveyard.h"
 
 enum level { LEVEL_NODE, LEVEL_TWO, LEVEL_FLAT, LEVELS };
 
@@ -64,6 +65,7 @@ void usage_retire_edition(const struct group_share *group, uint32_t edition) {
 struct usage *usage_create(void) {
     struct usage *usage = must_allocate(1, sizeof *usage);
     *usage = retired;
+    graveyard_add_usage(usage);
     return usage;
 }
 
