@@ -57,23 +57,28 @@ static bool count_path_volume(struct schedule *schedule, double *longest) {
     return true;
 }
 
+static bool profile_schedule(struct schedule *schedule, struct profile *profile) {
+    struct finding ignored;
+    if (!cost_of_schedule(schedule, &profile->busiest, &ignored))
+        return false;
+    for (int rank = 0; rank < schedule->set->size; rank++)
+        profile->reduced = MAX(profile->reduced, reduced_volume(schedule->set->plans[rank]));
+    profile->path_volume = profile->busiest.volume;
+    return count_path_volume(schedule, &profile->path_volume);
+}
+
 bool profile_count(int algorithm, struct team team, struct profile *profile) {
     const struct algorithm_info *info = algorithm_info(algorithm);
-    struct finding finding;
+    struct finding ignored;
     *profile = (struct profile){0};
-    if (team.size > MAX_PROFILED_PARTICIPANTS ||
-        !cost_count(algorithm, team, &profile->busiest, &finding))
+    if (team.size > MAX_PROFILED_PARTICIPANTS)
         return false;
-    struct plan_set *set = plan_set_create(info->family, info->write, team, &finding);
+    struct plan_set *set = plan_set_create(info->family, info->write, team, &ignored);
     if (!set)
         return false;
 
-    for (int rank = 0; rank < set->size; rank++)
-        profile->reduced = MAX(profile->reduced, reduced_volume(set->plans[rank]));
-    profile->path_volume = profile->busiest.volume;
     struct schedule schedule;
-    bool counted = schedule_init(&schedule, set, &finding) &&
-                   count_path_volume(&schedule, &profile->path_volume);
+    bool counted = schedule_init(&schedule, set, &ignored) && profile_schedule(&schedule, profile);
     schedule_fini(&schedule);
     plan_set_destroy(set);
     return counted;

@@ -42,19 +42,23 @@ static bool count_rounds(const struct schedule *schedule, struct cost *cost,
     return true;
 }
 
+bool cost_of_schedule(const struct schedule *schedule, struct cost *cost, struct finding *finding) {
+    *cost = (struct cost){0};
+    for (int rank = 0; rank < schedule->set->size; rank++) {
+        count_traffic(schedule->set->plans[rank], true, cost);
+        count_traffic(schedule->set->plans[rank], false, cost);
+    }
+    return count_rounds(schedule, cost, finding);
+}
+
 bool cost_count(int algorithm, struct team team, struct cost *cost, struct finding *finding) {
     const struct algorithm_info *info = algorithm_info(algorithm);
     struct plan_set *set = plan_set_create(info->family, info->write, team, finding);
     if (!set)
         return false;
 
-    *cost = (struct cost){0};
-    for (int rank = 0; rank < set->size; rank++) {
-        count_traffic(set->plans[rank], true, cost);
-        count_traffic(set->plans[rank], false, cost);
-    }
     struct schedule schedule;
-    bool ok = schedule_init(&schedule, set, finding) && count_rounds(&schedule, cost, finding);
+    bool ok = schedule_init(&schedule, set, finding) && cost_of_schedule(&schedule, cost, finding);
     schedule_fini(&schedule);
     plan_set_destroy(set);
     return ok;

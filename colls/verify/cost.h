@@ -10,5 +10,10 @@ struct cost {
     double volume; /* The same for data, in whole work areas of equal blocks. */
 };
 
-/* The algorithm must serve the team, whose rank is ignored. Returns false with `finding` set. */
+struct schedule;
+
+/* Returns false with `finding` set. */
+bool cost_of_schedule(const struct schedule *schedule, struct cost *cost, struct finding *finding);
+
+/* Likewise. The algorithm must serve the team, whose rank is ignored. */
 bool cost_count(int algorithm, struct team team, struct cost *cost, struct finding *finding);
