@@ -177,6 +177,11 @@ uint32_t group_present_member(const struct group *group, uint32_t rank) {
     return member != NO_RANK && group->states[member] == MEMBER_IN ? member : NO_RANK;
 }
 
+uint32_t group_world_rank(const struct group *group, uint32_t rank) {
+    const struct charter *charter = &group->share->charter;
+    return rank < charter->head->size ? charter->seats[rank].world_rank : NO_RANK;
+}
+
 bool group_has_lost(const struct job *job, uint64_t id, uint32_t rank) {
     if (!job_client(job, rank))
         return true;

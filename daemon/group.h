@@ -43,6 +43,9 @@ struct group *group_enter(struct job *job, const struct group_wish *wish, uint32
 /* The member number of a world rank that is in the group now, or NO_RANK. */
 uint32_t group_present_member(const struct group *group, uint32_t rank);
 
+/* NO_RANK if the group has no such rank. */
+uint32_t group_world_rank(const struct group *group, uint32_t rank);
+
 /* Whether one of this node's ranks is gone, or has freed the group. It may not have made it yet. */
 bool group_has_lost(const struct job *job, uint64_t id, uint32_t rank);
 

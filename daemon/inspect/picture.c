@@ -105,38 +105,47 @@ static void add_missing(const struct picture *picture, struct wait *wait, uint32
         wait->culprit = rank;
 }
 
-static bool is_receive_for(const struct picture *picture, uint32_t receiver, uint32_t sender) {
-    const struct rank_state *to = &picture->states[receiver];
-    const struct rank_state *from = &picture->states[sender];
-    return to->open.age_ns && to->open.call == CALL_RECV && from->open.age_ns &&
-           from->open.call == CALL_SEND && from->open.group == to->open.group &&
-           from->peer == receiver && (to->peer == sender || to->peer == NO_PEER) &&
-           (to->open.number == from->open.number || tag_is_any(to->open.number));
+static struct subject subject_of(const struct picture *picture, const struct wait *wait) {
+    const struct rank_state *state = &picture->states[wait->waiter];
+    return (struct subject){state->open, wait->waiter, state->peer};
 }
 
-/* Both ends of a large message wait while it travels. */
-static bool has_come_to_message(const struct picture *picture, uint32_t peer, uint32_t waiter) {
-    return !process_is_stopped(picture->states[peer].process) &&
-           (is_receive_for(picture, peer, waiter) || is_receive_for(picture, waiter, peer));
+static void add_subject(struct picture *picture, struct wait *wait) {
+    if (picture->subject_count == MAX_SUBJECTS)
+        return;
+    picture->subject_waits[picture->subject_count] = wait;
+    picture->subjects[picture->subject_count++] = subject_of(picture, wait);
 }
 
+static bool is_for_message(const struct picture *picture, const struct wait *wait) {
+    return call_is_message((unsigned)picture->states[wait->waiter].open.call);
+}
+
+/* A peer that does not wait at the other end counts as missing, unless the attendance shows it. */
+static void examine_message(struct picture *picture, struct wait *wait) {
+    struct subject message = subject_of(picture, wait);
+    if (message.peer >= picture->size)
+        return;
+    const struct rank_state *peer = &picture->states[message.peer];
+    bool is_stopped = process_is_stopped(peer->process);
+    if (!is_stopped && peer->open.age_ns && subject_is_met_by(&message, &peer->open, peer->peer))
+        return;
+    add_missing(picture, wait, message.peer);
+    if (!is_stopped)
+        add_subject(picture, wait);
+}
+
+/* Messages get the room that is left, since something is known of them without it. */
 static void draw_up_subjects(struct picture *picture) {
+    struct wait *end = picture->waits + picture->wait_count;
     uint64_t listed = 0;
-    for (struct wait *wait = picture->waits; wait < picture->waits + picture->wait_count; wait++) {
-        const struct rank_state *state = &picture->states[wait->waiter];
-        if (call_is_message((unsigned)state->open.call)) {
-            wait->is_examined = true;
-            if (state->peer < picture->size &&
-                !has_come_to_message(picture, state->peer, wait->waiter))
-                add_missing(picture, wait, state->peer);
-        } else if (picture->subject_count < MAX_SUBJECTS &&
-                   (listed += state->group_size) <= MAX_LISTED_RANKS) {
-            picture->subject_waits[picture->subject_count] = wait;
-            picture->subjects[picture->subject_count++] =
-                (struct subject){state->open.group, state->open.number,
-                                 state->open.call >= CALL_AGREE, picture->nodes[wait->waiter]};
-        }
-    }
+    for (struct wait *wait = picture->waits; wait < end; wait++)
+        if (!is_for_message(picture, wait) &&
+            (listed += picture->states[wait->waiter].group_size) <= MAX_LISTED_RANKS)
+            add_subject(picture, wait);
+    for (struct wait *wait = picture->waits; wait < end; wait++)
+        if (is_for_message(picture, wait))
+            examine_message(picture, wait);
 }
 
 void picture_take_states(struct picture *picture) {
@@ -185,6 +194,7 @@ static void find_missing(const struct picture *picture, struct wait *wait, struc
                          const uint32_t *marks, uint32_t mark) {
     const struct observed_call *call = &picture->states[wait->waiter].open;
     uint32_t stopped_inside = NO_RANK;
+    wait->is_examined = group.count > 0;
     for (const uint32_t *rank = group.first; group.count-- > 0; rank++) {
         if (*rank >= picture->size)
             continue;
@@ -210,8 +220,13 @@ void picture_take_attendance(struct picture *picture) {
                                                   &read_up_to[node], marks, subject + 1);
             group = listed.count > 0 ? listed : group;
         }
-        picture->subject_waits[subject]->is_examined = group.count > 0;
-        find_missing(picture, picture->subject_waits[subject], group, marks, subject + 1);
+        struct wait *wait = picture->subject_waits[subject];
+        if (!is_for_message(picture, wait)) {
+            find_missing(picture, wait, group, marks, subject + 1);
+        } else if (marks[wait->culprit] == subject + 1) {
+            wait->missing = 0;
+            wait->culprit = NO_RANK;
+        }
     }
     free(read_up_to);
     free(marks);

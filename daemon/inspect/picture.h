@@ -18,7 +18,7 @@ struct wait {
     uint32_t culprit; /* The likeliest of those that are missing, or NO_RANK. */
     uint32_t missing;
     uint32_t missing_ranks[MISSING_RANKS_KEPT];
-    bool is_examined; /* There may be too many to ask about them all. */
+    bool is_examined; /* Of a collective: there may be too many to ask about them all. */
 };
 
 struct picture {

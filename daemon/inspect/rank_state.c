@@ -10,6 +10,8 @@
 
 enum { RECORDS_SEARCHED = 128 };
 
+_Static_assert(NO_PEER == NO_RANK, "a peer goes through group_world_rank");
+
 uint64_t wait_key(const struct observed_call *call, uint32_t rank) {
     uint64_t key = hash_step(hash_step(hash_step(0, call->group), call->number), call->call);
     return (call_is_message((unsigned)call->call) ? hash_step(key, rank) : key) | 1;
@@ -73,9 +75,8 @@ static void place_in_group(struct rank_state *state, const struct job *job, uint
         state->open.age_ns = 0;
         return;
     }
-    const struct charter *charter = &group->share->charter;
-    state->group_size = charter->head->size;
-    state->peer = peer < state->group_size ? charter->seats[peer].world_rank : NO_PEER;
+    state->group_size = group->share->charter.head->size;
+    state->peer = group_world_rank(group, peer);
 }
 
 static struct rank_state describe(const struct job *job, uint32_t local_rank) {

@@ -152,8 +152,10 @@ static void ask_question(struct tape *tape) {
     question.amount = tape_number(tape);
     struct draft draft = {0};
     append(&draft, &question, sizeof question);
-    struct subject subject = {.group = tape_number(tape)};
-    subject.is_council = tape_below(tape, 2);
+    struct subject subject = {.call.group = tape_number(tape)};
+    subject.call.call = tape_below(tape, CALLS_OBSERVED);
+    subject.waiter = tape_below(tape, 4);
+    subject.peer = tape_below(tape, 4);
     if (question.topic == TOPIC_ATTENDANCE)
         append(&draft, &subject, sizeof subject);
     else if (question.topic == TOPIC_ABORT)

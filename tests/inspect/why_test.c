@@ -222,25 +222,57 @@ static void why_names_the_ranks_that_have_not_joined(void **state) {
     drill_assert_recovered(drill_shared());
 }
 
-/* The journals of two ranks in the middle of a large message, which would be over too soon. */
-static void seem_to_pass_a_message(struct rank *rank) {
+/* Two ranks in the middle of large messages, which would be over too soon, so only their journals
+ * are written. */
+static const struct passage {
+    const char *name;
+    uint8_t awaited[2]; /* By rank, with tag 3. */
+    bool send_has_ended;
+    int send_tag; /* Of a send that each has also started, or 0. */
+    const char *says[2];
+} passages[] = {
+    {"a send and its receive are no cycle",
+     {CALL_SEND, CALL_RECV},
+     .says = {"0's send (tag 3) has waited * s, though rank 1 has come to it; its data is on",
+              "1's recv (tag 3) has waited * s, though rank 0 has come to it; its data is on"}},
+    {"a nonblocking exchange is no cycle",
+     {CALL_RECV, CALL_RECV},
+     .send_tag = 3,
+     .says = {"0's recv (tag 3) has waited * s, though rank 1 has come to it; its data is on",
+              "1's recv (tag 3) has waited * s, though rank 0 has come to it; its data is on"}},
+    {"an exchange with other tags is one",
+     {CALL_RECV, CALL_RECV},
+     .send_tag = 4,
+     .says = {"ranks 0 and 1 wait for each other", "ranks 0 and 1 wait for each other"}},
+    {"so is one whose sends are long over",
+     {CALL_RECV, CALL_RECV},
+     .send_tag = 3,
+     .send_has_ended = true,
+     .says = {"ranks 0 and 1 wait for each other", "ranks 0 and 1 wait for each other"}},
+};
+
+static void seem_to_pass_messages(struct rank *rank) {
+    const struct passage *passage = rank->context;
     struct rogue rogue = rogue_join(rank);
-    hall_journals(rogue.hall, rogue.size, 1)->awaited =
-        (struct journal_record){journal_ticks(), .number = 3, .peer = 1 - rogue.rank,
-                                .call = rogue.rank == 0 ? CALL_SEND : CALL_RECV};
+    struct journal *journal = hall_journals(rogue.hall, rogue.size, 1);
+    uint64_t now = journal_ticks();
+    if (passage->send_tag)
+        journal_begin(journal, &(struct journal_record){now, passage->send_has_ended ? now : 0,
+                                                        .number = passage->send_tag,
+                                                        .peer = 1 - rogue.rank, .call = CALL_SEND});
+    journal->awaited = (struct journal_record){now, .number = 3, .peer = 1 - rogue.rank,
+                                               .call = passage->awaited[rogue.rank]};
     gate_await();
 }
 
-static void a_send_and_its_receive_are_no_cycle(void **state) {
-    (void)state;
+static void why_tells_a_passage_from_a_cycle(void **state) {
+    const struct passage *passage = *state;
     const struct cluster *cluster = drill_shared()->cluster;
     gate_shut();
     struct ranks *ranks = ranks_start(
-        cluster, (struct ranks_options){"01", seem_to_pass_a_message, .body_joins = true});
-    await_why(cluster, 0, PATIENTLY,
-              "0's send (tag 3) has waited * s, though rank 1 has come to it; its data is on");
-    await_why(cluster, 1, PATIENTLY,
-              "1's recv (tag 3) has waited * s, though rank 0 has come to it; its data is on");
+        cluster, (struct ranks_options){"01", seem_to_pass_messages, passage, .body_joins = true});
+    for (int node = 0; node < 2; node++)
+        await_why(cluster, node, PATIENTLY, "%s", passage->says[node]);
     gate_open();
     ranks_finish(ranks);
     drill_assert_recovered(drill_shared());
@@ -267,10 +299,11 @@ static void a_job_that_makes_no_call_waits_for_nothing(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {DRILL_TEST(why_names_the_ranks_that_have_not_joined),
-                                       DRILL_TEST(a_send_and_its_receive_are_no_cycle),
+
                                        DRILL_TEST(a_job_that_makes_no_call_waits_for_nothing)};
     drill_share((struct cluster_options){.nodes = 3, .own_hosts = true});
     int failures = RUN_DRILL_ROWS(rows, why_names_the_rank);
+    failures += RUN_DRILL_ROWS(passages, why_tells_a_passage_from_a_cycle);
     failures += cmocka_run_group_tests(tests, NULL, NULL);
     return failures + drills_stop();
 }
