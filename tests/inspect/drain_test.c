@@ -66,6 +66,7 @@ static void a_root_is_needed_after_its_own_ranks_have_left(void **state) {
     await_why(cluster, 1, PATIENTLY, "no call has waited");
     AWAIT(node_job_count(cluster, 0) == 0);
     assert_outcome(colldctl(cluster, 0, "drain", "--if-idle"), 1, "has jobs");
+    assert_outcome(colldctl(cluster, 0, "drain", "--timeout=0"), 1, "still the root of a job");
     gate_open();
     ranks_finish(ranks);
     AWAIT(colldctl(cluster, 0, "drain", "--if-idle")->status == 0);

@@ -28,25 +28,40 @@ static colld_status give_order(enum drain_order order, struct error *result) {
     return result->status;
 }
 
+/* With no job listed, the daemon is still the root of one whose ranks are elsewhere. */
+static void show_wait(size_t jobs) {
+    if (jobs == 0)
+        cli_print_line(stderr, "Waiting for a job on other nodes, whose root this daemon is.");
+    else
+        cli_print_line(stderr, "Waiting for %zu job%s.", jobs, jobs > 1 ? "s" : "");
+}
+
+static int give_up(size_t jobs) {
+    if (jobs == 0)
+        return cli_fail("this daemon is still the root of a job on other nodes; wait longer, or "
+                        "use colldctl abort on one of them");
+    return cli_fail("jobs are still running; wait longer, or use colldctl abort");
+}
+
 static int await_idleness(uint64_t deadline_ns) {
-    for (long long jobs_shown = -1;; usleep(POLL_US)) {
+    for (size_t jobs_shown = SIZE_MAX;; usleep(POLL_US)) {
         struct error error;
         json_t *report = report_fetch(NULL, &error);
         if (!report)
             return cli_fail("%s", error.text);
         bool is_idle = json_is_true(json_object_get(report, "idle"));
         bool is_draining = json_is_true(json_object_get(report, "draining"));
-        /* One that only has its root here is not listed. */
-        long long jobs = MAX((long long)json_array_size(json_object_get(report, "jobs")), 1LL);
+        size_t jobs = json_array_size(json_object_get(report, "jobs"));
         json_decref(report);
+
         if (!is_draining)
             return cli_fail("the drain has been cancelled, or the daemon restarted");
         if (is_idle)
             return EXIT_SUCCESS;
         if (now_ns() >= deadline_ns)
-            return cli_fail("jobs are still running; wait longer, or use colldctl abort");
+            return give_up(jobs);
         if (jobs != jobs_shown && isatty(STDERR_FILENO))
-            cli_print_line(stderr, "Waiting for %lld job%s.", jobs, jobs > 1 ? "s" : "");
+            show_wait(jobs);
         jobs_shown = jobs;
     }
 }
