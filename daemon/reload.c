@@ -2,6 +2,7 @@
 
 #include "daemon/base/log.h"
 #include "daemon/rollout.h"
+#include "daemon/roster.h"
 #include "daemon/service.h"
 #include "proto/memfd.h"
 

@@ -1,6 +1,7 @@
 #include "daemon/rollout.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/roster.h"
 #include "daemon/service.h"
 #include "proto/charter.h"
 

@@ -5,100 +5,14 @@
 #include "daemon/ledger.h"
 #include "daemon/rollout.h"
 #include "daemon/service.h"
-#include "proto/charter.h"
 
 #include <string.h>
 
 static struct index rosters_by_id;
 static LIST_HEAD(, roster) rosters;
 
-static int compare_ranks(const void *left, const void *right) {
-    uint32_t a = *(const uint32_t *)left;
-    uint32_t b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
-}
-
-/* With `ranks` NULL, the world. */
-static struct record *record_create(struct roster *roster, uint64_t id, const uint32_t *ranks,
-                                    uint32_t size) {
-    struct record *record = must_allocate(1, sizeof *record);
-    record->id = id;
-    record->table_version = roster->table_version;
-    record->size = record->unended = size;
-    record->ranks = must_allocate(size, sizeof *record->ranks);
-    record->ended = must_allocate(size, sizeof *record->ended);
-    record->is_open_on = must_allocate(roster->node_count, sizeof *record->is_open_on);
-    record->is_watched_on = must_allocate(roster->node_count, sizeof *record->is_watched_on);
-    record->fault = (struct control_notice){roster->job, id, .operation = NEVER_FAILED};
-    for (uint32_t i = 0; i < size; i++)
-        record->ranks[i] = ranks ? ranks[i] : i;
-    qsort(record->ranks, size, sizeof *record->ranks, compare_ranks);
-    index_add(&roster->records_by_id, &record->id);
-    LIST_INSERT_HEAD(&roster->records, record, in_roster);
-    return record;
-}
-
-static void record_destroy(struct roster *roster, struct record *record) {
-    index_remove(&roster->records_by_id, &record->id);
-    LIST_REMOVE(record, in_roster);
-    free(record->ranks);
-    free(record->ended);
-    free(record->is_open_on);
-    free(record->is_watched_on);
-    free(record);
-}
-
-void record_notify(const struct roster *roster, const struct record *record, enum control_kind kind,
-                   const struct control_notice *notice) {
-    for (uint32_t node = 0; node < roster->node_count; node++)
-        if (record->is_open_on[node])
-            control_notify(roster->nodes[node].link, kind, notice);
-}
-
-static void record_fail(const struct roster *roster, struct record *record, uint64_t operation,
-                        const struct error *why) {
-    bool broken = record->breakage.why.status != COLLD_OK;
-    if (!failure_is_news(operation, why, record->fault.operation, broken))
-        return;
-    struct control_notice fault = {roster->job, record->id, operation, .why = *why};
-    if (operation < record->fault.operation)
-        record->fault = fault;
-    if (!broken && why->status != STATUS_DEPARTED)
-        record->breakage = fault;
-    record_notify(roster, record, CONTROL_FAULT, &fault);
-}
-
-static void tell_departure(const struct roster *roster, const struct record *record, uint32_t node,
-                           uint32_t rank) {
-    control_notify(roster->nodes[node].link, CONTROL_DEPARTED,
-                   &(struct control_notice){roster->job, record->id, .rank = rank});
-}
-
-/* The rank, if it is in the group and has not ended it, takes part in nothing from `operation` on.
- */
-static void record_end_rank(const struct roster *roster, struct record *record, uint32_t rank,
-                            uint64_t operation, const struct error *why) {
-    const uint32_t *found = bsearch(&rank, record->ranks, record->size, sizeof rank, compare_ranks);
-    if (!found || record->ended[found - record->ranks])
-        return;
-    record->ended[found - record->ranks] = true;
-    record->unended--;
-    record_fail(roster, record, operation, why);
-    for (uint32_t node = 0; node < roster->node_count; node++)
-        if (record->is_watched_on[node])
-            tell_departure(roster, record, node, rank);
-}
-
-static void record_destroy_if_ended(struct roster *roster, struct record *record) {
-    if (record->unended == 0)
-        record_destroy(roster, record);
-}
-
 static void destroy(struct roster *roster) {
-    for (struct record *record = LIST_FIRST(&roster->records), *next; record; record = next) {
-        next = LIST_NEXT(record, in_roster);
-        record_destroy(roster, record);
-    }
+    records_clear(roster);
     index_remove(&rosters_by_id, &roster->id);
     LIST_REMOVE(roster, among_all);
     free(roster->ranks);
@@ -173,9 +87,7 @@ void roster_create(uint32_t uid, const struct attach_join *join, const struct re
     roster->ranks_left = join->size;
     place_ranks(roster, recruits);
     roster->nodes_unready = roster->node_count;
-
-    struct record *world = record_create(roster, WORLD_GROUP, NULL, join->size);
-    memset(world->is_open_on, true, roster->node_count);
+    records_open_world(roster);
     send_maps(roster);
 }
 
@@ -221,16 +133,12 @@ static void found(const struct control_notice *notice, const uint32_t *ranks, si
     }
 }
 
-static const char *host_of(const struct roster *roster, uint32_t rank) {
-    return roster->nodes[roster->ranks[rank].node].host;
-}
-
 const char *roster_host_of_rank(uint32_t uid, const char *name, uint32_t rank) {
     const struct roster *roster;
     LIST_FOREACH (roster, &rosters, among_all)
         if (roster->uid == uid && strcmp(roster->join.job, name) == 0 && rank < roster->join.size &&
             !roster->gone[rank])
-            return host_of(roster, rank);
+            return roster_host_of(roster, rank);
     return NULL;
 }
 
@@ -252,23 +160,7 @@ static void note_gone(struct roster *roster, uint32_t rank, const struct error *
     roster->gone[rank] = true;
     roster->ranks_left--;
     roster->nodes[roster->ranks[rank].node].ranks_left--;
-    for (struct record *record = LIST_FIRST(&roster->records), *next; record; record = next) {
-        next = LIST_NEXT(record, in_roster);
-        record_end_rank(roster, record, rank, 0, why);
-        record_destroy_if_ended(roster, record);
-    }
-}
-
-static void end_ranks_that_are_gone(const struct roster *roster, struct record *record) {
-    for (uint32_t i = 0; i < record->size; i++) {
-        if (!roster->gone[record->ranks[i]])
-            continue;
-        struct error why;
-        error_set(&why, COLLD_ERR_PEER_LOST,
-                  "rank %u on %s was gone before it made this group; check its output",
-                  record->ranks[i], host_of(roster, record->ranks[i]));
-        record_end_rank(roster, record, record->ranks[i], 0, &why);
-    }
+    records_end_rank(roster, rank, why);
 }
 
 static bool open_group(struct roster *roster, uint32_t node, uint64_t id, const uint32_t *ranks,
@@ -276,47 +168,8 @@ static bool open_group(struct roster *roster, uint32_t node, uint64_t id, const 
     for (size_t i = 0; i < count; i++)
         if (ranks[i] >= roster->join.size)
             return false;
-    struct record *record = index_find(&roster->records_by_id, id);
-    if (!record) {
-        record = record_create(roster, id, ranks, (uint32_t)count);
-        end_ranks_that_are_gone(roster, record);
-    }
-    record->is_open_on[node] = true;
-    if (record->fault.operation != NEVER_FAILED)
-        control_notify(roster->nodes[node].link, CONTROL_FAULT, &record->fault);
-    if (record->breakage.why.status != COLLD_OK)
-        control_notify(roster->nodes[node].link, CONTROL_FAULT, &record->breakage);
-    rollout_to_group(roster, record);
+    rollout_to_group(roster, records_open_group(roster, node, id, ranks, (uint32_t)count));
     return true;
-}
-
-static void end_group(struct roster *roster, const struct control_notice *notice) {
-    struct record *record = index_find(&roster->records_by_id, notice->group);
-    if (!record)
-        return;
-    if (notice->rank == NO_RANK)
-        record_fail(roster, record, notice->operation, &notice->why);
-    else
-        record_end_rank(roster, record, notice->rank, notice->operation, &notice->why);
-    record_destroy_if_ended(roster, record);
-}
-
-static void watch_group(const struct roster *roster, uint32_t node, uint64_t id) {
-    struct record *record = index_find(&roster->records_by_id, id);
-    if (!record || record->is_watched_on[node])
-        return;
-    record->is_watched_on[node] = true;
-    for (uint32_t i = 0; i < record->size; i++)
-        if (record->ended[i])
-            tell_departure(roster, record, node, record->ranks[i]);
-}
-
-static void ask_who_is_late(const struct roster *roster, const struct control_notice *notice) {
-    struct record *record = index_find(&roster->records_by_id, notice->group);
-    if (!record || record->inquired > notice->operation)
-        return;
-    record->inquired = notice->operation + 1;
-    record_notify(roster, record, CONTROL_WHO_IS_LATE, notice);
 }
 
 static void refuse_group(struct link *link, const struct control_notice *notice) {
@@ -367,15 +220,15 @@ bool roster_receive(struct link *link, uint32_t kind, const struct control_notic
     else if (kind == CONTROL_GROUP_OPEN)
         return open_group(roster, node, notice->group, ranks, rank_count);
     else if (kind == CONTROL_GROUP_END)
-        end_group(roster, notice);
+        records_end_group(roster, notice);
     else if (kind == CONTROL_GROUP_WATCH)
-        watch_group(roster, node, notice->group);
+        records_watch_group(roster, node, notice->group);
     else if (kind == CONTROL_MISSED)
         note_missed(roster, node);
     else if (kind == CONTROL_HELD)
         rollout_take_answer(roster, notice);
     else if (kind == CONTROL_GROUP_OVERDUE)
-        ask_who_is_late(roster, notice);
+        records_ask_who_is_late(roster, notice);
     else if (kind == CONTROL_RANK_GONE && notice->rank < roster->join.size)
         note_gone(roster, notice->rank, &notice->why);
     else if (kind != CONTROL_FOUND)

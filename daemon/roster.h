@@ -15,6 +15,9 @@ const char *roster_host_of_rank(uint32_t uid, const char *name, uint32_t rank);
 bool roster_receive(struct link *link, uint32_t kind, const struct control_notice *notice,
                     const uint32_t *ranks, size_t rank_count);
 
+struct roster;
+
+void rosters_visit(void (*visit)(struct roster *roster));
 bool rosters_exist(void);
 void rosters_link_broken(struct link *link);
 void rosters_lose_node(uint64_t id, const struct error *why);

@@ -1,4 +1,4 @@
-/* What a ledger's keeper holds. */
+/* What a ledger's keeper holds: the job's nodes, and a record of each group's faults. */
 #pragma once
 
 #include "daemon/base/index.h"
@@ -55,7 +55,24 @@ struct roster {
     LIST_ENTRY(roster) among_all;
 };
 
-void rosters_visit(void (*visit)(struct roster *roster));
+static inline const char *roster_host_of(const struct roster *roster, uint32_t rank) {
+    return roster->nodes[roster->ranks[rank].node].host;
+}
+
+void records_open_world(struct roster *roster);
+
+/* A node has made the group, and is told what has failed in it so far. */
+struct record *records_open_group(struct roster *roster, uint32_t node, uint64_t id,
+                                  const uint32_t *ranks, uint32_t count);
+
+/* For a node's GROUP_END, GROUP_WATCH and GROUP_OVERDUE. */
+void records_end_group(struct roster *roster, const struct control_notice *notice);
+void records_watch_group(const struct roster *roster, uint32_t node, uint64_t id);
+void records_ask_who_is_late(const struct roster *roster, const struct control_notice *notice);
+
+/* Fails all that still needs the rank, in every group that it has not ended. */
+void records_end_rank(struct roster *roster, uint32_t rank, const struct error *why);
+void records_clear(struct roster *roster);
 
 /* Tells every node that has the group. */
 void record_notify(const struct roster *roster, const struct record *record, enum control_kind kind,
