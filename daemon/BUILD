@@ -24,6 +24,7 @@ cc_library(
     ],
     deps = [
         "//colls/algorithms",
+        "//colls/plan",
         "//colls/select",
         "//daemon/base",
         "//daemon/lane",

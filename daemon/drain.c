@@ -20,14 +20,8 @@ static void consider_join(uint32_t uid, const struct attach_join *join, uint64_t
     search->found |= !search->name || (uid == search->uid && strcmp(join->job, search->name) == 0);
 }
 
-static void consider_client(const struct client *client, void *search) {
-    if (client->state == CLIENT_JOINING)
-        consider_join(client->uid, &client->join, client->since_ns, search);
-}
-
 static bool is_joining(struct search search) {
-    musters_visit(consider_join, &search);
-    clients_visit(consider_client, &search);
+    joins_visit(consider_join, &search);
     return search.found;
 }
 

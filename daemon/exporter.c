@@ -62,16 +62,11 @@ static struct bufferevent *create_stream(struct event_base *base, void *unused) 
 
 colld_status exporter_start(struct endpoint endpoint, struct error *error) {
     /* libevent's own way would call listen, which the guard refuses. */
-    struct sockaddr_in address = endpoint_socket_address(endpoint);
-    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd < 0 || evutil_make_listen_socket_reuseable(fd) != 0 ||
-        bind(fd, (struct sockaddr *)&address, sizeof address) != 0 || unguarded_listen(fd) != 0) {
-        error_set(error, COLLD_ERR_RESOURCE,
-                  "cannot serve metrics on %s (%s); choose another with --metrics",
-                  endpoint_describe(endpoint).text, strerror(errno));
-        evutil_closesocket(fd);
-        return error->status;
-    }
+    int fd = unguarded_listen(endpoint);
+    if (fd < 0)
+        return error_set(error, COLLD_ERR_RESOURCE,
+                         "cannot serve metrics on %s (%s); choose another with --metrics",
+                         endpoint_describe(endpoint).text, strerror(errno));
     lobby_open(fd);
     page = must(evbuffer_new());
     server = must(evhttp_new(service.base));

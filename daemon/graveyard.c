@@ -1,18 +1,19 @@
 #include "daemon/graveyard.h"
 
+#include "colls/plan/array.h"
 #include "daemon/base/alloc.h"
 #include "daemon/service.h"
+#include "daemon/usage.h"
 
 enum { GROUPS_PER_TURN = 32 };
 
 static struct {
     struct group_share **groups;
-    size_t count;
-    size_t capacity;
+    int count;
     struct event *turn; /* While there are any. */
 } graveyard;
 
-static void release(size_t most) {
+static void release(int most) {
     for (; most > 0 && graveyard.count > 0; most--) {
         struct group_share *group = graveyard.groups[--graveyard.count];
         usage_retire(group);
@@ -25,7 +26,6 @@ static void release(size_t most) {
         free(graveyard.groups);
         graveyard.turn = NULL;
         graveyard.groups = NULL;
-        graveyard.capacity = 0;
     }
 }
 
@@ -35,11 +35,8 @@ static void on_turn(evutil_socket_t fd, short what, void *unused) {
 }
 
 void graveyard_take(struct group_share *group) {
-    if (graveyard.count == graveyard.capacity) {
-        graveyard.capacity = MAX(2 * graveyard.capacity, GROUPS_PER_TURN);
-        graveyard.groups =
-            must(reallocarray(graveyard.groups, graveyard.capacity, sizeof(struct group_share *)));
-    }
+    graveyard.groups =
+        must(array_grow(graveyard.groups, graveyard.count, sizeof(struct group_share *)));
     graveyard.groups[graveyard.count++] = group;
     if (!graveyard.turn) {
         graveyard.turn = must(evtimer_new(service.base, on_turn, NULL));
@@ -47,11 +44,11 @@ void graveyard_take(struct group_share *group) {
     }
 }
 
-void graveyard_add_usage(struct usage *usage) {
-    for (size_t i = 0; i < graveyard.count; i++)
-        usage_add(usage, graveyard.groups[i]);
+void graveyard_visit(void (*visit)(const struct group_share *group, void *context), void *context) {
+    for (int i = 0; i < graveyard.count; i++)
+        visit(graveyard.groups[i], context);
 }
 
 void graveyard_clear(void) {
-    release(SIZE_MAX);
+    release(graveyard.count);
 }

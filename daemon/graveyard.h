@@ -3,12 +3,12 @@
  * to fail every other job. So they are done a few at each turn of the loop. */
 #pragma once
 
-#include "daemon/usage.h"
+#include "daemon/lane/share.h"
 
 /* Takes the caller's reference. */
 void graveyard_take(struct group_share *group);
 
-void graveyard_add_usage(struct usage *usage);
+void graveyard_visit(void (*visit)(const struct group_share *group, void *context), void *context);
 
 /* Does all that are left. */
 void graveyard_clear(void);

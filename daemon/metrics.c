@@ -1,7 +1,7 @@
 #include "daemon/metrics.h"
 
-#include "daemon/group.h"
 #include "daemon/inspect/vigil.h"
+#include "daemon/job.h"
 #include "daemon/lane/lanes.h"
 #include "daemon/net/guard.h"
 #include "daemon/service.h"
@@ -15,7 +15,6 @@ struct census {
     uint64_t running_ranks;
     uint64_t groups;
     uint64_t peers;
-    struct usage *usage;
 };
 
 static void count_job(const struct job *job, void *context) {
@@ -23,9 +22,6 @@ static void count_job(const struct job *job, void *context) {
     census->running_jobs += job->failure.status == COLLD_OK;
     census->failed_jobs += job->failure.status != COLLD_OK;
     census->groups += job->group_count;
-    const struct group *group;
-    LIST_FOREACH (group, &job->groups, in_job)
-        usage_add(census->usage, group->share);
 }
 
 static void count_client(const struct client *client, void *context) {
@@ -125,7 +121,7 @@ static void write_usage(struct evbuffer *page, const json_t *rows, const char *f
 }
 
 void metrics_write(struct evbuffer *page) {
-    struct census census = {.usage = usage_create()};
+    struct census census = {0};
     jobs_visit(count_job, &census);
     clients_visit(count_client, &census);
     links_visit_peers(count_peer, &census);
@@ -133,7 +129,7 @@ void metrics_write(struct evbuffer *page) {
     write_daemon(page);
     write_jobs(page, &census);
     write_network(page, &census);
-    json_t *rows = usage_report_and_destroy(census.usage);
+    json_t *rows = usage_report();
     write_usage(page, rows, "calls", "colld_calls_total", "Collective calls.");
     write_usage(page, rows, "bytes", "colld_call_bytes_total", "The sizes of those calls.");
     json_decref(rows);

@@ -2,6 +2,7 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/base/index.h"
+#include "daemon/client.h"
 #include "daemon/drain.h"
 #include "daemon/inspect/clock.h"
 #include "daemon/inspect/finding.h"
@@ -222,12 +223,22 @@ void muster_withdraw(struct link *link, const struct control_join *message) {
     muster_fail(muster, &why);
 }
 
-void musters_visit(void (*visit)(uint32_t uid, const struct attach_join *join, uint64_t since_ns,
-                                 void *context),
-                   void *context) {
+struct join_tour {
+    join_visitor *visit;
+    void *context;
+};
+
+static void visit_if_joining(const struct client *client, void *argument) {
+    const struct join_tour *tour = argument;
+    if (client->state == CLIENT_JOINING)
+        tour->visit(client->uid, &client->join, client->since_ns, tour->context);
+}
+
+void joins_visit(join_visitor *visit, void *context) {
     const struct muster *muster;
     LIST_FOREACH (muster, &musters, among_all)
         visit(muster->uid, &muster->join, muster->since_ns, context);
+    clients_visit(visit_if_joining, &(struct join_tour){visit, context});
 }
 
 void musters_link_broken(struct link *link, const struct error *why) {

@@ -30,8 +30,11 @@ struct muster_state muster_describe(const struct muster *muster);
 /* Refuses the ranks that have joined, and destroys it. */
 void muster_fail(struct muster *muster, const struct error *why);
 
-void musters_visit(void (*visit)(uint32_t uid, const struct attach_join *join, uint64_t since_ns,
-                                 void *context),
-                   void *context);
+/* Every join that this node has a part in, as its root or for a waiting rank. One may come several
+ * times. */
+typedef void join_visitor(uint32_t uid, const struct attach_join *join, uint64_t since_ns,
+                          void *context);
+void joins_visit(join_visitor *visit, void *context);
+
 void musters_link_broken(struct link *link, const struct error *why);
 void musters_clear(void);

@@ -21,7 +21,6 @@ struct survey {
     json_t *jobs;
     json_t *joining; /* The same objects, by owner and name. */
     json_t *hidden;  /* A set of the jobs of other users. */
-    struct usage *usage;
 };
 
 static json_t *describe_job(const struct matter *matter) {
@@ -49,9 +48,6 @@ static uint64_t operations_of(const struct job *job, uint32_t local_rank) {
 
 static void visit_job(const struct job *job, void *context) {
     struct survey *survey = context;
-    const struct group *group;
-    LIST_FOREACH (group, &job->groups, in_job)
-        usage_add(survey->usage, group->share);
     if (!asker_may_see(survey->asker, job->uid)) {
         json_object_setn_new_nocheck(survey->hidden, (const char *)&job->id, sizeof job->id,
                                      json_null());
@@ -135,8 +131,7 @@ json_t *status_describe_daemon(void) {
 }
 
 void status_pursue(struct inquiry *inquiry) {
-    struct survey survey = {inquiry->asker, json_array(), json_object(), json_object(),
-                            usage_create()};
+    struct survey survey = {inquiry->asker, json_array(), json_object(), json_object()};
     json_t *peers = json_array();
     jobs_visit(visit_job, &survey);
     clients_visit(visit_client, &survey);
@@ -147,7 +142,7 @@ void status_pursue(struct inquiry *inquiry) {
                            json_pack("{sI so so so so}", "other_users_jobs",
                                      (json_int_t)json_object_size(survey.hidden), "jobs",
                                      survey.jobs, "peers", peers, "counters", describe_counters(),
-                                     "algorithms", usage_report_and_destroy(survey.usage)));
+                                     "algorithms", usage_report()));
     json_decref(survey.joining);
     json_decref(survey.hidden);
 }

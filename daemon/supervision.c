@@ -1,11 +1,10 @@
 #include "daemon/supervision.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/inspect/clock.h"
 #include "daemon/service.h"
 
 #include <systemd/sd-daemon.h>
-
-enum { US_PER_S = 1000000 };
 
 static struct event *watchdog;
 
@@ -19,10 +18,9 @@ void supervision_start(const char *summary) {
     uint64_t deadline_us;
     if (sd_watchdog_enabled(false, &deadline_us) <= 0)
         return;
-    uint64_t interval_us = deadline_us / 4;
+    struct timeval interval = timeval_of_ns(deadline_us / 4 * NS_PER_US);
     watchdog = must(event_new(service.base, -1, EV_PERSIST, on_watchdog, NULL));
-    event_add(watchdog, &(struct timeval){(time_t)(interval_us / US_PER_S),
-                                          (suseconds_t)(interval_us % US_PER_S)});
+    event_add(watchdog, &interval);
 }
 
 void supervision_stop(void) {

@@ -3,6 +3,7 @@
 #include "colls/algorithms/catalogue.h"
 #include "daemon/base/alloc.h"
 #include "daemon/graveyard.h"
+#include "daemon/group.h"
 
 enum level { LEVEL_NODE, LEVEL_TWO, LEVEL_FLAT, LEVELS };
 
@@ -49,28 +50,27 @@ static void add_edition(struct usage *usage, const struct group_share *group, ui
                 add_ranges(usage, group, edition, collective, ordered, in_place);
 }
 
-void usage_add(struct usage *usage, const struct group_share *group) {
+static void add_group(const struct group_share *group, void *usage) {
     for (uint32_t edition = 0; edition < EDITIONS; edition++)
         add_edition(usage, group, edition);
 }
 
 void usage_retire(const struct group_share *group) {
-    usage_add(&retired, group);
+    add_group(group, &retired);
 }
 
 void usage_retire_edition(const struct group_share *group, uint32_t edition) {
     add_edition(&retired, group, edition);
 }
 
-struct usage *usage_create(void) {
-    struct usage *usage = must_allocate(1, sizeof *usage);
-    *usage = retired;
-    graveyard_add_usage(usage);
-    return usage;
+static void add_job(const struct job *job, void *usage) {
+    const struct group *group;
+    LIST_FOREACH (group, &job->groups, in_job)
+        add_group(group->share, usage);
 }
 
-json_t *usage_report_and_destroy(struct usage *usage) {
-    static const char *const level_names[LEVELS] = {"node", "two_level", "flat"};
+static json_t *describe(const struct usage *usage) {
+    static const char *const labels[LEVELS] = {"node", "two_level", "flat"};
     json_t *rows = json_array();
     for (enum collective collective = 0; collective < COLLECTIVES; collective++) {
         for (enum level level = 0; level < LEVELS; level++) {
@@ -81,11 +81,20 @@ json_t *usage_report_and_destroy(struct usage *usage) {
                 const char *name = level == LEVEL_NODE ? "node_local" : algorithm_name(algorithm);
                 json_array_append_new(
                     rows, json_pack("{ss ss ss sI sI}", "collective", collectives[collective].name,
-                                    "algorithm", name, "level", level_names[level], "calls",
+                                    "algorithm", name, "level", labels[level], "calls",
                                     (json_int_t)count.calls, "bytes", (json_int_t)count.bytes));
             }
         }
     }
+    return rows;
+}
+
+json_t *usage_report(void) {
+    struct usage *usage = must_allocate(1, sizeof *usage);
+    *usage = retired;
+    graveyard_visit(add_group, usage);
+    jobs_visit(add_job, usage);
+    json_t *rows = describe(usage);
     free(usage);
     return rows;
 }

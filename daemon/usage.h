@@ -6,13 +6,9 @@
 
 #include <jansson.h>
 
-struct usage;
-
 /* Keeps the counts of a group that is about to go, or of an edition that is to be rewritten. */
 void usage_retire(const struct group_share *group);
 void usage_retire_edition(const struct group_share *group, uint32_t edition);
 
-/* Starts from the counts of all retired groups. */
-struct usage *usage_create(void);
-void usage_add(struct usage *usage, const struct group_share *group);
-json_t *usage_report_and_destroy(struct usage *usage);
+/* Since the daemon started: a row for each collective, algorithm and level. */
+json_t *usage_report(void);

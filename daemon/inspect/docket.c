@@ -72,11 +72,6 @@ static void consider_join(uint32_t uid, const struct attach_join *join, uint64_t
     consider(search, matter_of_join(uid, join, since_ns));
 }
 
-static void consider_client(const struct client *client, void *search) {
-    if (client->state == CLIENT_JOINING)
-        consider_join(client->uid, &client->join, client->since_ns, search);
-}
-
 static void consider_remains(const struct remains *remains, void *search) {
     consider(search, (struct matter){STAGE_ENDED, remains->id, remains->uid, &remains->join,
                                      .failure = &remains->failure, .nodes = remains->nodes,
@@ -89,10 +84,8 @@ void docket_fill(struct docket *docket, struct inquiry *inquiry, unsigned stages
     docket->has_more = false;
     if (stages & STAGE_LIVE)
         jobs_visit(consider_job, &search);
-    if (stages & STAGE_JOINING) {
-        musters_visit(consider_join, &search);
-        clients_visit(consider_client, &search);
-    }
+    if (stages & STAGE_JOINING)
+        joins_visit(consider_join, &search);
     if (stages & STAGE_ENDED)
         remains_visit(consider_remains, &search);
     json_object_set_new(inquiry->report, "host", json_string(service.card.node.host));

@@ -363,18 +363,11 @@ void links_start(struct event_base *base, const struct card *own, const struct k
 }
 
 colld_status links_listen(struct endpoint *endpoint, struct error *error) {
-    int on = 1;
-    struct sockaddr_in address = endpoint_socket_address(*endpoint);
-    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
-        bind(fd, (struct sockaddr *)&address, sizeof address) != 0 || unguarded_listen(fd) != 0) {
-        error_set(error, COLLD_ERR_RESOURCE,
-                  "cannot listen on %s (%s); choose another with --listen",
-                  endpoint_describe(*endpoint).text, strerror(errno));
-        if (fd >= 0)
-            close(fd);
-        return error->status;
-    }
+    int fd = unguarded_listen(*endpoint);
+    if (fd < 0)
+        return error_set(error, COLLD_ERR_RESOURCE,
+                         "cannot listen on %s (%s); choose another with --listen",
+                         endpoint_describe(*endpoint).text, strerror(errno));
     links.listening = *endpoint = endpoint_of_socket(fd);
     links.acceptor = acceptor_create(links.base, fd, on_accepted, NULL);
     return COLLD_OK;

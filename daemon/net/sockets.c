@@ -2,6 +2,7 @@
 
 #include "daemon/base/log.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -31,8 +32,18 @@ int unguarded_connect(int fd, struct endpoint to) {
     return (int)syscall(SYS_connect, fd, &address, sizeof address);
 }
 
-int unguarded_listen(int fd) {
-    return (int)syscall(SYS_listen, fd, SOMAXCONN);
+int unguarded_listen(struct endpoint endpoint) {
+    int on = 1;
+    struct sockaddr_in address = endpoint_socket_address(endpoint);
+    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0 || (setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) == 0 &&
+                   bind(fd, (struct sockaddr *)&address, sizeof address) == 0 &&
+                   syscall(SYS_listen, fd, SOMAXCONN) == 0))
+        return fd;
+    int cause = errno;
+    close(fd);
+    errno = cause;
+    return -1;
 }
 
 int spare_descriptor(void) {

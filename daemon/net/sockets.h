@@ -8,7 +8,9 @@
 /* The plain system calls, for the control channel, which authenticates by itself. */
 int unguarded_accept(int listener, struct endpoint *from);
 int unguarded_connect(int fd, struct endpoint to);
-int unguarded_listen(int fd);
+
+/* A new nonblocking listener, or -1 with errno set. */
+int unguarded_listen(struct endpoint endpoint);
 
 /* With no descriptor left, whoever connects would hang and the listener's loop would spin. A spare
  * one lets the daemon accept, and hang up. `apologize`, unless NULL, does the hanging up. */
