@@ -2,18 +2,14 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/council.h"
-#include "daemon/graveyard.h"
 #include "daemon/group.h"
-#include "daemon/inspect/canvass.h"
 #include "daemon/inspect/clock.h"
-#include "daemon/inspect/inquiry.h"
 #include "daemon/inspect/remains.h"
 #include "daemon/inspect/vigil.h"
 #include "daemon/lane/lanes.h"
 #include "daemon/machine.h"
 #include "daemon/quota.h"
 #include "daemon/service.h"
-#include "daemon/unread.h"
 
 #include <errno.h>
 #include <string.h>
@@ -348,9 +344,4 @@ void jobs_fail_all(const struct error *why) {
 void jobs_clear(void) {
     for (struct job *job; (job = index_any(&jobs_by_id));)
         destroy(job);
-    remains_clear();
-    canvasses_clear();
-    inquiries_clear();
-    unread_clear();
-    graveyard_clear();
 }

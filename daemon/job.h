@@ -81,7 +81,7 @@ void jobs_lose_node(uint64_t id, const struct error *why);
 /* For a daemon that is stopping. It tells no other node, since they see its links close. */
 void jobs_fail_all(const struct error *why);
 
-/* With what is kept of failed jobs, and the inquiries. It follows clients_clear. */
+/* It follows clients_clear. */
 void jobs_clear(void);
 
 struct job_counts {

@@ -2,7 +2,6 @@
 #include "daemon/base/alloc.h"
 #include "daemon/door.h"
 #include "daemon/exporter.h"
-#include "daemon/group.h"
 #include "daemon/lane/lanes.h"
 #include "daemon/machine.h"
 #include "daemon/net/device.h"
@@ -10,8 +9,6 @@
 #include "daemon/options.h"
 #include "daemon/quota.h"
 #include "daemon/reload.h"
-#include "daemon/rollout.h"
-#include "daemon/roster.h"
 #include "daemon/service.h"
 #include "daemon/setup.h"
 #include "daemon/supervision.h"
@@ -129,13 +126,7 @@ static void stop(void) {
     supervision_stop();
     door_close();
     exporter_stop();
-    jobs_fail_all(&why);
-    clients_clear();
-    jobs_clear();
-    musters_clear();
-    rosters_clear();
-    rollout_stop();
-    links_stop();
+    wiring_stop(&why);
     if (lanes_are_running)
         lanes_stop();
     quotas_clear();

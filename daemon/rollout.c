@@ -98,4 +98,5 @@ void rollout_lose_node(struct roster *roster, uint32_t node) {
 void rollout_stop(void) {
     if (retry)
         event_free(retry);
+    retry = NULL;
 }

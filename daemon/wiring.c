@@ -1,9 +1,14 @@
 #include "daemon/wiring.h"
 
+#include "daemon/graveyard.h"
 #include "daemon/group.h"
 #include "daemon/inspect/canvass.h"
+#include "daemon/inspect/inquiry.h"
+#include "daemon/inspect/remains.h"
 #include "daemon/muster.h"
+#include "daemon/rollout.h"
 #include "daemon/roster.h"
+#include "daemon/unread.h"
 
 static void on_link_broken(struct link *link, enum fate fate, const struct error *why) {
     clients_link_broken(link, why);
@@ -30,3 +35,18 @@ static void on_group_failed(uint64_t job_id, uint64_t group_id, uint64_t operati
 const struct link_handlers link_handlers = {lanes_meet_peer, control_receive, on_link_broken,
                                             on_peer_lost};
 const struct lane_handlers lane_handlers = {links_reach, links_break, on_group_failed};
+
+void wiring_stop(const struct error *why) {
+    jobs_fail_all(why);
+    clients_clear();
+    jobs_clear();
+    remains_clear();
+    canvasses_clear();
+    inquiries_clear();
+    unread_clear();
+    graveyard_clear();
+    musters_clear();
+    rosters_clear();
+    rollout_stop();
+    links_stop();
+}

@@ -1,4 +1,4 @@
-/* Who hears of what happens on the links and in the lanes. */
+/* Who hears of what happens on the links and in the lanes, and of the daemon's end. */
 #pragma once
 
 #include "daemon/lane/lanes.h"
@@ -6,3 +6,6 @@
 
 extern const struct link_handlers link_handlers;
 extern const struct lane_handlers lane_handlers;
+
+/* Fails every job, and lets go of all that clients and other daemons have left here. */
+void wiring_stop(const struct error *why);

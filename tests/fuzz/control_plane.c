@@ -3,9 +3,7 @@
 #include "daemon/base/alloc.h"
 #include "daemon/ledger.h"
 #include "daemon/machine.h"
-#include "daemon/muster.h"
 #include "daemon/quota.h"
-#include "daemon/roster.h"
 #include "daemon/service.h"
 #include "daemon/setup.h"
 #include "daemon/wiring.h"
@@ -58,12 +56,7 @@ void control_plane_start(void) {
 }
 
 void control_plane_stop(void) {
-    jobs_fail_all(&(struct error){COLLD_ERR_NO_DAEMON, "stopped"});
-    clients_clear();
-    jobs_clear();
-    musters_clear();
-    rosters_clear();
-    links_stop();
+    wiring_stop(&(struct error){COLLD_ERR_NO_DAEMON, "stopped"});
     if (service.table_version > 0) {
         table_destroy(service.table);
         service.table = NULL;
