@@ -178,6 +178,7 @@ run -n 2 --nodes 2 --placement spiral true|not "spiral"
 run -n 2 --nodes 2 --placement 0,2 true|from 0 to 1, not "2"
 run -n 2 --nodes 2 --placement 0,1,1 true|each of 2 ranks, but lists 3
 status now|unexpected argument "now"
+status --json -xy|unknown option -x
 END
 }
 

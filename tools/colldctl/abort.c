@@ -32,16 +32,10 @@ static int print_outcome(const json_t *job) {
 }
 
 int command_abort(int argc, char **argv) {
-    static const struct option options[] = {{"reason", required_argument, NULL, 'r'},
-                                            {"timeout", required_argument, NULL, 't'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
+    static const struct option options[] = {
+        {"reason", required_argument, NULL, 'r'}, {"timeout", required_argument, NULL, 't'}, {0}};
     struct inquiry inquiry = {ATTACH_ABORT, .timeout_ms = 3000};
-    for (int option; (option = cli_next_option(argc, argv, "h", options)) != -1;) {
-        if (option == 'h') {
-            fputs(help, stdout);
-            return EXIT_SUCCESS;
-        }
+    for (int option; (option = cli_next_option(argc, argv, "", options, help)) != -1;) {
         if (option == 'r')
             inquiry.reason = optarg;
         else

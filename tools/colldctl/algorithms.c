@@ -142,16 +142,13 @@ static int list(const struct query *query) {
 }
 
 int command_algorithms(int argc, char **argv) {
-    static const struct option options[] = {
-        {"ranks", required_argument, NULL, 'n'}, {"bytes", required_argument, NULL, 'b'},
-        {"radix", required_argument, NULL, 'r'}, {"json", no_argument, NULL, 'j'},
-        {"help", no_argument, NULL, 'h'},        {0}};
+    static const struct option options[] = {{"ranks", required_argument, NULL, 'n'},
+                                            {"bytes", required_argument, NULL, 'b'},
+                                            {"radix", required_argument, NULL, 'r'},
+                                            {"json", no_argument, NULL, 'j'},
+                                            {0}};
     struct query query = {.team = {.size = 16, .radix = 2}, .bytes = MIB};
-    for (int option; (option = cli_next_option(argc, argv, "n:h", options)) != -1;) {
-        if (option == 'h') {
-            fputs(help, stdout);
-            return EXIT_SUCCESS;
-        }
+    for (int option; (option = cli_next_option(argc, argv, "n:", options, help)) != -1;) {
         if (option == 'n')
             query.team.size = cli_number("--ranks", optarg, 1, MAX_VERIFIED_RANKS);
         else if (option == 'b')

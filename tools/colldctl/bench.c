@@ -125,17 +125,11 @@ int command_bench(int argc, char **argv) {
         {"json", no_argument, NULL, 'j'},
         {"csv", no_argument, NULL, 'c'},
         {"svg", required_argument, NULL, 'g'},
-        {"help", no_argument, NULL, 'h'},
         {0},
     };
     struct settings settings = {.factor = 2, .type = COLLD_FLOAT32, .op = COLLD_SUM, .seconds = .2};
-    for (int option; (option = cli_next_option(argc, argv, "b:e:f:h", options)) != -1;) {
-        if (option == 'h') {
-            fputs(help, stdout);
-            return EXIT_SUCCESS;
-        }
+    for (int option; (option = cli_next_option(argc, argv, "b:e:f:", options, help)) != -1;)
         take_option(&settings, option);
-    }
     take_collectives(&settings, argc - optind, argv + optind);
     if (settings.max_bytes == 0)
         settings.max_bytes = MAX(settings.min_bytes, 16 * MIB);

@@ -46,25 +46,40 @@ int cli_usage_error(const char *format, ...) {
     return EXIT_USAGE;
 }
 
-int cli_next_option(int argc, char **argv, const char *letters, const struct option *options) {
+int cli_finish(int status) {
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return cli_fail("cannot write the output (%s)", strerror(errno));
+    return status;
+}
+
+/* For an option that the command does not have. Returns an exit status. */
+static int answer_other_option(const char *word, const char *help) {
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
+        fputs(help, stdout);
+    else if (strcmp(word, "--version") == 0)
+        puts("colldctl " COLLD_VERSION);
+    else
+        return cli_usage_error("unknown option %s", word);
+    return cli_finish(EXIT_SUCCESS);
+}
+
+int cli_next_option(int argc, char **argv, const char *letters, const struct option *options,
+                    const char *help) {
     /* A colon, after any plus, silences getopt and has it tell the two kinds of mistake apart. */
     int plus = letters[0] == '+';
     char quiet_letters[64];
     snprintf(quiet_letters, sizeof quiet_letters, "%.*s:%s", plus, letters, letters + plus);
 
+    int first_unread = optind;
     int option = getopt_long(argc, argv, quiet_letters, options, NULL);
     const char *word = argv[optind - 1];
     if (option == ':')
         exit(cli_usage_error("%s needs a value", word));
-    if (option == '?' && strcmp(word, "--version") == 0) {
-        puts("colldctl " COLLD_VERSION);
-        exit(EXIT_SUCCESS);
-    }
-    if (option == '?' && strncmp(word, "--", 2) != 0)
-        exit(cli_usage_error("unknown option -%c", optopt));
-    if (option == '?')
-        exit(cli_usage_error("unknown option %s", word));
-    return option;
+    if (option != '?')
+        return option;
+    /* In the middle of a word of several letters, getopt has not moved past that word. */
+    bool is_long = optind > first_unread && strncmp(word, "--", 2) == 0;
+    exit(answer_other_option(is_long ? word : (char[]){'-', (char)optopt, '\0'}, help));
 }
 
 const char *cli_optional_operand(int argc, char **argv) {

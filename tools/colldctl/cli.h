@@ -21,9 +21,13 @@ void cli_print_line(FILE *stream, const char *format, ...) PRINTF_LIKE(2, 3);
 int cli_fail(const char *format, ...) PRINTF_LIKE(1, 2);
 int cli_usage_error(const char *format, ...) PRINTF_LIKE(1, 2);
 
-/* getopt_long, except that it answers --version or reports a bad option itself, and then exits.
- * `letters` may begin with '+', to stop at the first operand. */
-int cli_next_option(int argc, char **argv, const char *letters, const struct option *options);
+/* Returns `status`, or a failure if not all of stdout could be written. */
+int cli_finish(int status);
+
+/* getopt_long, except that it answers -h, --help and --version, or reports a bad option, and then
+ * exits. `letters` may begin with '+', to stop at the first operand. */
+int cli_next_option(int argc, char **argv, const char *letters, const struct option *options,
+                    const char *help);
 
 /* The one operand that follows the options, or NULL. More than one exits with a usage error. */
 const char *cli_optional_operand(int argc, char **argv);

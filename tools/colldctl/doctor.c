@@ -29,16 +29,10 @@ static void examine(struct findings *findings, char *const *hosts, size_t host_c
 }
 
 int command_doctor(int argc, char **argv) {
-    static const struct option options[] = {
-        {"help", no_argument, NULL, 'h'}, {"json", no_argument, NULL, 'j'}, {0}};
-    int option;
+    static const struct option options[] = {{"json", no_argument, NULL, 'j'}, {0}};
     bool as_json = false;
-    while ((option = cli_next_option(argc, argv, "h", options)) == 'j')
+    while (cli_next_option(argc, argv, "", options, help) != -1)
         as_json = true;
-    if (option == 'h') {
-        fputs(help, stdout);
-        return EXIT_SUCCESS;
-    }
     for (int i = optind; i < argc; i++)
         if (!argv[i][0])
             return cli_usage_error("a host's name is empty");

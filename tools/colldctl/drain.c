@@ -70,15 +70,10 @@ int command_drain(int argc, char **argv) {
     static const struct option options[] = {{"timeout", required_argument, NULL, 't'},
                                             {"if-idle", no_argument, NULL, DRAIN_IF_IDLE},
                                             {"cancel", no_argument, NULL, DRAIN_CANCEL},
-                                            {"help", no_argument, NULL, 'h'},
                                             {0}};
     enum drain_order order = DRAIN_START;
     uint64_t deadline_ns = UINT64_MAX;
-    for (int option; (option = cli_next_option(argc, argv, "h", options)) != -1;) {
-        if (option == 'h') {
-            fputs(help, stdout);
-            return EXIT_SUCCESS;
-        }
+    for (int option; (option = cli_next_option(argc, argv, "", options, help)) != -1;) {
         if (option == 't')
             deadline_ns =
                 now_ns() + (uint64_t)cli_number("--timeout", optarg, 0, INT_MAX) * NS_PER_S;

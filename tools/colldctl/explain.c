@@ -112,7 +112,6 @@ int command_explain(int argc, char **argv) {
         {"latency-us", required_argument, NULL, 'l'},
         {"link-gbit", required_argument, NULL, 'g'},
         {"json", no_argument, NULL, 'j'},
-        {"help", no_argument, NULL, 'h'},
         {0},
     };
     const char *forced = getenv("COLLD_ALGORITHM");
@@ -121,13 +120,8 @@ int command_explain(int argc, char **argv) {
         .nodes = 2,
         .table = BUILT_IN,
     };
-    for (int option; (option = cli_next_option(argc, argv, "n:h", options)) != -1;) {
-        if (option == 'h') {
-            fputs(help, stdout);
-            return EXIT_SUCCESS;
-        }
+    for (int option; (option = cli_next_option(argc, argv, "n:", options, help)) != -1;)
         take_option(&given, option);
-    }
     if (argc - optind != 1)
         return cli_usage_error("name one collective, such as allreduce");
 

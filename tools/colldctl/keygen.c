@@ -66,21 +66,15 @@ static int make_system_key(const struct passwd *owner) {
 }
 
 int command_keygen(int argc, char **argv) {
-    static const struct option options[] = {
-        {"owner", required_argument, NULL, 'o'}, {"help", no_argument, NULL, 'h'}, {0}};
+    static const struct option options[] = {{"owner", required_argument, NULL, 'o'}, {0}};
     const struct passwd *owner = NULL;
-    for (int option; (option = cli_next_option(argc, argv, "h", options)) != -1;) {
-        if (option == 'h') {
-            fputs(help, stdout);
-            return EXIT_SUCCESS;
-        }
+    while (cli_next_option(argc, argv, "", options, help) != -1) {
         owner = getpwnam(optarg);
         if (!owner)
             return cli_usage_error("there is no user \"%s\"", optarg);
     }
-    if (argc - optind > 1)
-        return cli_usage_error("unexpected argument \"%s\"", argv[optind + 1]);
-    if (optind == argc || strcmp(argv[optind], SYSTEM_KEY) == 0)
+    const char *path = cli_optional_operand(argc, argv);
+    if (!path || strcmp(path, SYSTEM_KEY) == 0)
         return make_system_key(owner);
-    return write_key(argv[optind], owner ? owner->pw_uid : (uid_t)-1);
+    return write_key(path, owner ? owner->pw_uid : (uid_t)-1);
 }

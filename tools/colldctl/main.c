@@ -3,7 +3,6 @@
 #include "tools/colldctl/cli.h"
 #include "tools/colldctl/commands.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -64,8 +63,5 @@ int main(int argc, char **argv) {
         print_help(stderr);
         return EXIT_USAGE;
     }
-    int status = dispatch(argc - 1, argv + 1);
-    if (fflush(stdout) != 0 || ferror(stdout))
-        return cli_fail("cannot write the output (%s)", strerror(errno));
-    return status;
+    return cli_finish(dispatch(argc - 1, argv + 1));
 }

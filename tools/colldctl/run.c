@@ -32,7 +32,7 @@ static const char help[] =
 struct arguments {
     struct job_options job;
     const char *placement;
-    enum { RUN_JOB, BE_AGENT, SHOW_HELP } action;
+    bool is_agent;
 };
 
 static int take_option(struct arguments *given, int option) {
@@ -71,7 +71,7 @@ static int take_option(struct arguments *given, int option) {
         job->stats = true;
         break;
     default:
-        given->action = option == 'A' ? BE_AGENT : SHOW_HELP;
+        given->is_agent = true;
     }
     return EXIT_SUCCESS;
 }
@@ -105,33 +105,30 @@ static int run_job(struct job_options *job, const char *placement) {
     return status;
 }
 
-static int act(struct arguments *given) {
-    if (given->action == RUN_JOB)
-        return run_job(&given->job, given->placement);
-    if (given->action == BE_AGENT)
-        return supervise(agent_run, NULL);
-    fputs(help, stdout);
-    return EXIT_SUCCESS;
-}
-
 int command_run(int argc, char **argv) {
     static const struct option options[] = {
-        {"ranks", required_argument, NULL, 'n'},    {"hosts", required_argument, NULL, 'H'},
-        {"hostfile", required_argument, NULL, 'f'}, {"ssh", required_argument, NULL, 'S'},
-        {"nodes", required_argument, NULL, 'k'},    {"placement", required_argument, NULL, 'p'},
-        {"table", required_argument, NULL, 't'},    {"workers", required_argument, NULL, 'w'},
-        {"device", required_argument, NULL, 'd'},   {"keep-going", no_argument, NULL, 'g'},
-        {"stats", no_argument, NULL, 's'},          {"agent", no_argument, NULL, 'A'},
-        {"help", no_argument, NULL, 'h'},           {0},
+        {"ranks", required_argument, NULL, 'n'},
+        {"hosts", required_argument, NULL, 'H'},
+        {"hostfile", required_argument, NULL, 'f'},
+        {"ssh", required_argument, NULL, 'S'},
+        {"nodes", required_argument, NULL, 'k'},
+        {"placement", required_argument, NULL, 'p'},
+        {"table", required_argument, NULL, 't'},
+        {"workers", required_argument, NULL, 'w'},
+        {"device", required_argument, NULL, 'd'},
+        {"keep-going", no_argument, NULL, 'g'},
+        {"stats", no_argument, NULL, 's'},
+        {"agent", no_argument, NULL, 'A'},
+        {0},
     };
     struct arguments given = {.job.remote_shell = DEFAULT_REMOTE_SHELL};
     int status = EXIT_SUCCESS;
-    for (int option;
-         status == EXIT_SUCCESS && (option = cli_next_option(argc, argv, "+n:h", options)) != -1;)
+    for (int option; status == EXIT_SUCCESS &&
+                     (option = cli_next_option(argc, argv, "+n:", options, help)) != -1;)
         status = take_option(&given, option);
     given.job.program = argv + optind;
     if (status == EXIT_SUCCESS)
-        status = act(&given);
+        status = given.is_agent ? supervise(agent_run, NULL) : run_job(&given.job, given.placement);
     free(given.job.hosts.hosts);
     return status;
 }

@@ -139,16 +139,11 @@ int command_status(int argc, char **argv) {
     static const struct option options[] = {{"cluster", no_argument, NULL, 'c'},
                                             {"timeout", required_argument, NULL, 't'},
                                             {"json", no_argument, NULL, 'j'},
-                                            {"help", no_argument, NULL, 'h'},
                                             {0}};
     bool as_json = false;
     bool of_cluster = false;
     uint32_t timeout_ms = CLUSTER_TIMEOUT_MS;
-    for (int option; (option = cli_next_option(argc, argv, "h", options)) != -1;) {
-        if (option == 'h') {
-            fputs(help, stdout);
-            return EXIT_SUCCESS;
-        }
+    for (int option; (option = cli_next_option(argc, argv, "", options, help)) != -1;) {
         as_json |= option == 'j';
         of_cluster |= option == 'c';
         if (option == 't')

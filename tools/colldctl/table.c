@@ -170,19 +170,13 @@ static int run_action(const char *action, int file_count, char **files, struct s
 }
 
 int command_table(int argc, char **argv) {
-    static const struct option options[] = {{"json", no_argument, NULL, 'j'},
-                                            {"strict", no_argument, NULL, 's'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
+    static const struct option options[] = {
+        {"json", no_argument, NULL, 'j'}, {"strict", no_argument, NULL, 's'}, {0}};
     if (argc > 1 && strcmp(argv[1], "import") == 0)
         return table_import(argc - 1, argv + 1);
 
     struct style style = {0};
-    for (int option; (option = cli_next_option(argc, argv, "h", options)) != -1;) {
-        if (option == 'h') {
-            fputs(help, stdout);
-            return EXIT_SUCCESS;
-        }
+    for (int option; (option = cli_next_option(argc, argv, "", options, help)) != -1;) {
         style.as_json |= option == 'j';
         style.strict |= option == 's';
     }

@@ -74,27 +74,18 @@ int table_import(int argc, char **argv) {
         {"from", required_argument, NULL, 'f'},
         {"two-level", no_argument, NULL, 't'},
         {"cpu", required_argument, NULL, 'c'},
-        {"help", no_argument, NULL, 'h'},
         {0},
     };
     struct import import = {0};
     const struct format *format = NULL;
     cli_set_command("table import");
-    for (int option; (option = cli_next_option(argc, argv, "h", options)) != -1;) {
-        switch (option) {
-        case 'f':
+    for (int option; (option = cli_next_option(argc, argv, "", options, help)) != -1;) {
+        if (option == 'f')
             format = find_format(optarg);
-            break;
-        case 't':
-            import.two_level = true;
-            break;
-        case 'c':
+        else if (option == 'c')
             import.cpu = optarg;
-            break;
-        default:
-            fputs(help, stdout);
-            return EXIT_SUCCESS;
-        }
+        else
+            import.two_level = true;
     }
     if (!format)
         return cli_usage_error("name the file's format with --from ompi, ucc or mpich");

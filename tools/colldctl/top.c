@@ -71,19 +71,16 @@ static int print_once(struct inquiry inquiry, json_t **report, uint64_t interval
 }
 
 int command_top(int argc, char **argv) {
-    static const struct option options[] = {
-        {"interval", required_argument, NULL, 'i'}, {"once", no_argument, NULL, 'o'},
-        {"json", no_argument, NULL, 'j'},           {"timeout", required_argument, NULL, 't'},
-        {"help", no_argument, NULL, 'h'},           {0}};
+    static const struct option options[] = {{"interval", required_argument, NULL, 'i'},
+                                            {"once", no_argument, NULL, 'o'},
+                                            {"json", no_argument, NULL, 'j'},
+                                            {"timeout", required_argument, NULL, 't'},
+                                            {0}};
     struct inquiry inquiry = {ATTACH_TOP, .timeout_ms = 1000};
     uint64_t interval_ns = NS_PER_S;
     bool as_json = false;
     bool once = !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO);
-    for (int option; (option = cli_next_option(argc, argv, "h", options)) != -1;) {
-        if (option == 'h') {
-            fputs(help, stdout);
-            return EXIT_SUCCESS;
-        }
+    for (int option; (option = cli_next_option(argc, argv, "", options, help)) != -1;) {
         as_json |= option == 'j';
         once |= option == 'j' || option == 'o';
         if (option == 'i')

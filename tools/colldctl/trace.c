@@ -152,16 +152,11 @@ int command_trace(int argc, char **argv) {
     static const struct option options[] = {{"output", required_argument, NULL, 'o'},
                                             {"json", no_argument, NULL, 'j'},
                                             {"timeout", required_argument, NULL, 't'},
-                                            {"help", no_argument, NULL, 'h'},
                                             {0}};
     struct inquiry inquiry = {ATTACH_TRACE, .timeout_ms = 5000};
     const char *path = NULL;
     bool to_stdout = false;
-    for (int option; (option = cli_next_option(argc, argv, "ho:", options)) != -1;) {
-        if (option == 'h') {
-            fputs(help, stdout);
-            return EXIT_SUCCESS;
-        }
+    for (int option; (option = cli_next_option(argc, argv, "o:", options, help)) != -1;) {
         to_stdout |= option == 'j';
         if (option == 'o')
             path = optarg;

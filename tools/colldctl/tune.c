@@ -139,19 +139,17 @@ static void take_option(struct arguments *given, int option) {
 
 int command_tune(int argc, char **argv) {
     static const struct option options[] = {
-        {"output", required_argument, NULL, 'o'},  {"table", required_argument, NULL, 't'},
-        {"seconds", required_argument, NULL, 's'}, {"max-bytes", required_argument, NULL, 'b'},
-        {"score", required_argument, NULL, 'c'},   {"json", no_argument, NULL, 'j'},
-        {"help", no_argument, NULL, 'h'},          {0},
+        {"output", required_argument, NULL, 'o'},
+        {"table", required_argument, NULL, 't'},
+        {"seconds", required_argument, NULL, 's'},
+        {"max-bytes", required_argument, NULL, 'b'},
+        {"score", required_argument, NULL, 'c'},
+        {"json", no_argument, NULL, 'j'},
+        {0},
     };
     struct arguments given = {.output = "tuned.table", .seconds = 120, .max_bytes = 4 * MIB};
-    for (int option; (option = cli_next_option(argc, argv, "o:h", options)) != -1;) {
-        if (option == 'h') {
-            fputs(help, stdout);
-            return EXIT_SUCCESS;
-        }
+    for (int option; (option = cli_next_option(argc, argv, "o:", options, help)) != -1;)
         take_option(&given, option);
-    }
     take_collectives(&given, argc - optind, argv + optind);
     if (given.as_json && given.scored_count == 0)
         return cli_usage_error("--json goes with --score");

@@ -62,24 +62,15 @@ static int verify(struct filter filter, int ranks, bool as_json) {
 }
 
 int command_verify(int argc, char **argv) {
-    static const struct option options[] = {{"ranks", required_argument, NULL, 'n'},
-                                            {"json", no_argument, NULL, 'j'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
+    static const struct option options[] = {
+        {"ranks", required_argument, NULL, 'n'}, {"json", no_argument, NULL, 'j'}, {0}};
     int ranks = 0;
     bool as_json = false;
-    for (int option; (option = cli_next_option(argc, argv, "n:h", options)) != -1;) {
-        switch (option) {
-        case 'n':
+    for (int option; (option = cli_next_option(argc, argv, "n:", options, help)) != -1;) {
+        if (option == 'n')
             ranks = cli_number("--ranks", optarg, 1, MAX_VERIFIED_RANKS);
-            break;
-        case 'j':
+        else
             as_json = true;
-            break;
-        default:
-            fputs(help, stdout);
-            return EXIT_SUCCESS;
-        }
     }
 
     struct filter filter;

@@ -42,17 +42,11 @@ static void print_report(const json_t *report) {
 }
 
 int command_why(int argc, char **argv) {
-    static const struct option options[] = {{"timeout", required_argument, NULL, 't'},
-                                            {"json", no_argument, NULL, 'j'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
+    static const struct option options[] = {
+        {"timeout", required_argument, NULL, 't'}, {"json", no_argument, NULL, 'j'}, {0}};
     struct inquiry inquiry = {ATTACH_WHY, .timeout_ms = 1000};
     bool as_json = false;
-    for (int option; (option = cli_next_option(argc, argv, "h", options)) != -1;) {
-        if (option == 'h') {
-            fputs(help, stdout);
-            return EXIT_SUCCESS;
-        }
+    for (int option; (option = cli_next_option(argc, argv, "", options, help)) != -1;) {
         as_json |= option == 'j';
         if (option == 't')
             inquiry.timeout_ms = report_parse_timeout(optarg);
