@@ -173,6 +173,7 @@ run -n|-n needs a value
 run -n 0 true|-n takes a whole number from 1
 run -n 2x true|not "2x"
 run -n 2 --fast true|unknown option --fast
+run -n 2 --workers 0 true|--workers takes a whole number from 1 to 16
 run -n 2 --placement block true|needs --nodes
 run -n 2 --nodes 2 --placement spiral true|not "spiral"
 run -n 2 --nodes 2 --placement 0,2 true|from 0 to 1, not "2"

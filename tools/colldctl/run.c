@@ -58,7 +58,7 @@ static int take_option(struct arguments *given, int option) {
         job->daemons.table = optarg;
         break;
     case 'w':
-        cli_number("--workers", optarg, 0, MAX_LOCAL_RANKS);
+        cli_number("--workers", optarg, 1, MAX_LANES);
         job->daemons.workers = optarg;
         break;
     case 'd':
