@@ -19,15 +19,15 @@ static int print_outcome(const json_t *job) {
     bool was_found = false;
     for (size_t i = 0; i < json_array_size(nodes); i++) {
         const json_t *node = json_array_get(nodes, i);
-        was_found |= strcmp(report_text(node, "response"), "no_job") != 0;
+        was_found |= strcmp(text_field(node, "response"), "no_job") != 0;
         if (report_silence(node))
             status = cli_fail("the daemon on %s %s, so ranks there may not have heard yet",
-                              report_text(node, "host"), report_silence(node));
+                              text_field(node, "host"), report_silence(node));
     }
     if (!was_found)
         return cli_fail("the job has just started or ended; try again");
     if (status == EXIT_SUCCESS)
-        cli_print_line(stdout, "Job \"%s\" is aborted.", report_text(job, "name"));
+        cli_print_line(stdout, "Job \"%s\" is aborted.", text_field(job, "name"));
     return status;
 }
 

@@ -5,7 +5,7 @@
 #include "colls/verify/verify.h"
 #include "tools/colldctl/cli.h"
 #include "tools/colldctl/commands.h"
-#include "tools/colldctl/report.h"
+#include "tools/colldctl/json_values.h"
 
 #include <string.h>
 
@@ -80,13 +80,13 @@ static void print_names(const json_t *names) {
 }
 
 static void print_details(const json_t *row) {
-    if (*report_text(row, "neighbour")) {
+    if (*text_field(row, "neighbour")) {
         printf("      %-10s", "needs");
         print_names(json_object_get(row, "needs"));
-        printf("; otherwise %s runs\n", report_text(row, "neighbour"));
+        printf("; otherwise %s runs\n", text_field(row, "neighbour"));
     }
-    if (*report_text(row, "radix"))
-        printf("      %-10s%s\n", "radix", report_text(row, "radix"));
+    if (*text_field(row, "radix"))
+        printf("      %-10s%s\n", "radix", text_field(row, "radix"));
 
     for (enum library library = 0; library < LIBRARIES; library++) {
         const json_t *names =
@@ -105,18 +105,18 @@ static void print_rows(const json_t *rows, const struct query *query) {
     const char *collective = "";
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
-        if (strcmp(collective, report_text(row, "collective")) != 0) {
-            collective = report_text(row, "collective");
+        if (strcmp(collective, text_field(row, "collective")) != 0) {
+            collective = text_field(row, "collective");
             printf("\n%-50s %7s %9s %12s\n", collective, "ROUNDS", "MESSAGES", "BYTES");
         }
 
         const json_t *cost = json_object_get(row, "cost");
-        printf("  %-48s ", report_text(row, "algorithm"));
+        printf("  %-48s ", text_field(row, "algorithm"));
         if (json_is_null(cost))
             printf("%7s %9s %12s\n", "-", "-", "-");
         else
-            printf("%7lld %9lld %12lld\n", report_number(cost, "rounds"),
-                   report_number(cost, "messages"), report_number(cost, "bytes"));
+            printf("%7lld %9lld %12lld\n", integer_field(cost, "rounds"),
+                   integer_field(cost, "messages"), integer_field(cost, "bytes"));
         print_details(row);
     }
 }

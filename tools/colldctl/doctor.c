@@ -20,8 +20,8 @@ static void examine(struct findings *findings, char *const *hosts, size_t host_c
         check_absence(findings, &error);
         return;
     }
-    found_good(findings, "daemon", "it answers on %s, with pid %lld", report_text(report, "host"),
-               report_number(report, "pid"));
+    found_good(findings, "daemon", "it answers on %s, with pid %lld", text_field(report, "host"),
+               integer_field(report, "pid"));
     check_node(findings, report);
     check_jobs(findings, hosts, host_count);
     check_peers(findings, report);

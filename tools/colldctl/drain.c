@@ -49,8 +49,8 @@ static int await_idleness(uint64_t deadline_ns) {
         json_t *report = report_fetch(NULL, &error);
         if (!report)
             return cli_fail("%s", error.text);
-        bool is_idle = json_is_true(json_object_get(report, "idle"));
-        bool is_draining = json_is_true(json_object_get(report, "draining"));
+        bool is_idle = flag_field(report, "idle");
+        bool is_draining = flag_field(report, "draining");
         size_t jobs = json_array_size(json_object_get(report, "jobs"));
         json_decref(report);
 

@@ -18,8 +18,8 @@ void excerpts_visit(const json_t *job, const struct report_data *data,
     const json_t *nodes = json_object_get(job, "nodes");
     for (size_t i = 0; i < json_array_size(nodes); i++) {
         const json_t *node = json_array_get(nodes, i);
-        uint64_t at = (uint64_t)report_number(node, "offset");
-        uint64_t bytes = (uint64_t)report_number(node, "bytes");
+        uint64_t at = (uint64_t)integer_field(node, "offset");
+        uint64_t bytes = (uint64_t)integer_field(node, "bytes");
         if (!range_fits(at, bytes, data->size) || at % alignof(struct excerpt) != 0)
             continue;
         for (uint64_t end = at + bytes; end - at >= sizeof(struct excerpt);) {

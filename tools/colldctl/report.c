@@ -109,18 +109,9 @@ const char *report_silence(const json_t *node) {
         {"unreachable", "cannot be reached"},
         {"busy", "is too busy with your other requests to answer"}};
     for (size_t i = 0; i < ARRAY_LEN(meanings); i++)
-        if (strcmp(report_text(node, "response"), meanings[i][0]) == 0)
+        if (strcmp(text_field(node, "response"), meanings[i][0]) == 0)
             return meanings[i][1];
     return NULL;
-}
-
-const char *report_text(const json_t *object, const char *field) {
-    const char *text = json_string_value(json_object_get(object, field));
-    return text ? text : "";
-}
-
-long long report_number(const json_t *object, const char *field) {
-    return json_integer_value(json_object_get(object, field));
 }
 
 struct size_text report_describe_bytes(double bytes) {
@@ -135,15 +126,15 @@ struct size_text report_describe_bytes(double bytes) {
 }
 
 static struct size_text describe_size(const json_t *object, const char *field) {
-    return report_describe_bytes((double)report_number(object, field));
+    return report_describe_bytes((double)integer_field(object, field));
 }
 
 struct traffic_text report_describe_traffic(const json_t *object) {
     struct traffic_text traffic;
     snprintf(
         traffic.text, sizeof traffic.text, "sent %s in %lld messages, received %s in %lld messages",
-        describe_size(object, "bytes_sent").text, report_number(object, "messages_sent"),
-        describe_size(object, "bytes_received").text, report_number(object, "messages_received"));
+        describe_size(object, "bytes_sent").text, integer_field(object, "messages_sent"),
+        describe_size(object, "bytes_received").text, integer_field(object, "messages_received"));
     return traffic;
 }
 
@@ -154,8 +145,8 @@ void report_print_algorithms(FILE *stream, const json_t *report) {
                        "LEVEL", "CALLS", "SIZE");
     for (size_t i = 0; i < json_array_size(algorithms); i++) {
         const json_t *row = json_array_get(algorithms, i);
-        cli_print_line(stream, "  %-20s  %-24s  %-9s  %9lld  %10s", report_text(row, "collective"),
-                       report_text(row, "algorithm"), report_text(row, "level"),
-                       report_number(row, "calls"), describe_size(row, "bytes").text);
+        cli_print_line(stream, "  %-20s  %-24s  %-9s  %9lld  %10s", text_field(row, "collective"),
+                       text_field(row, "algorithm"), text_field(row, "level"),
+                       integer_field(row, "calls"), describe_size(row, "bytes").text);
     }
 }

@@ -1,7 +1,8 @@
-/* A daemon's reports: fetching them, reading them, and printing the parts that commands share. */
+/* A daemon's reports: fetching them, and wording the parts that commands share. */
 #pragma once
 
 #include "proto/attach.h"
+#include "tools/colldctl/json_values.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -33,10 +34,6 @@ uint32_t report_parse_timeout(const char *seconds);
 
 /* Why a node in a report has given no answer, as in "n3 does not answer", or else NULL. */
 const char *report_silence(const json_t *node);
-
-/* They give "" and 0 for a field that is missing. */
-const char *report_text(const json_t *object, const char *field);
-long long report_number(const json_t *object, const char *field);
 
 /* Such as "1.5 KiB". */
 struct size_text {

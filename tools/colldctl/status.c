@@ -20,41 +20,41 @@ static const char help[] =
 
 static void print_daemon(const json_t *report) {
     const json_t *counters = json_object_get(report, "counters");
-    const char *address = report_text(report, "address");
-    cli_print_line(stdout, "colld %s on %s, pid %lld", report_text(report, "version"),
-                   report_text(report, "host"), report_number(report, "pid"));
-    if (json_is_true(json_object_get(report, "draining")))
+    const char *address = text_field(report, "address");
+    cli_print_line(stdout, "colld %s on %s, pid %lld", text_field(report, "version"),
+                   text_field(report, "host"), integer_field(report, "pid"));
+    if (flag_field(report, "draining"))
         cli_print_line(stdout, "  draining   it takes no new jobs");
     cli_print_line(stdout, "  address    %s",
                    *address ? address : "none: it serves this node only");
-    cli_print_line(stdout, "  transport  %s", report_text(report, "transport"));
-    cli_print_line(stdout, "  lanes      %lld", report_number(report, "lanes"));
-    cli_print_line(stdout, "  table      %s", report_text(report, "table"));
+    cli_print_line(stdout, "  transport  %s", text_field(report, "transport"));
+    cli_print_line(stdout, "  lanes      %lld", integer_field(report, "lanes"));
+    cli_print_line(stdout, "  table      %s", text_field(report, "table"));
     cli_print_line(stdout, "  jobs       %lld started, %lld failed",
-                   report_number(counters, "jobs_started"), report_number(counters, "jobs_failed"));
+                   integer_field(counters, "jobs_started"), integer_field(counters, "jobs_failed"));
     cli_print_line(stdout, "  network    %s", report_describe_traffic(counters).text);
     cli_print_line(stdout, "  refused    %lld connections",
-                   report_number(counters, "connections_refused"));
+                   integer_field(counters, "connections_refused"));
 }
 
 static void print_job(const json_t *job) {
     cli_print_line(stdout, "  \"%s\" %s: uid %lld, size %lld, nodes %lld, groups %lld, id %s",
-                   report_text(job, "name"), report_text(job, "state"), report_number(job, "uid"),
-                   report_number(job, "size"), report_number(job, "nodes"),
-                   report_number(job, "groups"), report_text(job, "id"));
-    if (*report_text(job, "error"))
-        cli_print_line(stdout, "    %s", report_text(job, "error"));
+                   text_field(job, "name"), text_field(job, "state"), integer_field(job, "uid"),
+                   integer_field(job, "size"), integer_field(job, "nodes"),
+                   integer_field(job, "groups"), text_field(job, "id"));
+    if (*text_field(job, "error"))
+        cli_print_line(stdout, "    %s", text_field(job, "error"));
     const json_t *ranks = json_object_get(job, "ranks");
     for (size_t i = 0; i < json_array_size(ranks); i++) {
         const json_t *rank = json_array_get(ranks, i);
         cli_print_line(stdout, "    rank %lld: pid %lld, operations %lld",
-                       report_number(rank, "rank"), report_number(rank, "pid"),
-                       report_number(rank, "operations"));
+                       integer_field(rank, "rank"), integer_field(rank, "pid"),
+                       integer_field(rank, "operations"));
     }
 }
 
 static void print_peer(const json_t *peer) {
-    cli_print_line(stdout, "  %s (%s): %s", report_text(peer, "host"), report_text(peer, "address"),
+    cli_print_line(stdout, "  %s (%s): %s", text_field(peer, "host"), text_field(peer, "address"),
                    report_describe_traffic(peer).text);
 }
 
@@ -71,7 +71,7 @@ static void print_list(const char *title, const json_t *list, void (*print)(cons
 static void print_report(const json_t *report) {
     print_daemon(report);
     print_list("Jobs", json_object_get(report, "jobs"), print_job);
-    long long hidden_jobs = report_number(report, "other_users_jobs");
+    long long hidden_jobs = integer_field(report, "other_users_jobs");
     if (hidden_jobs > 0)
         printf("Jobs of other users: %lld\n", hidden_jobs);
     print_list("Peers", json_object_get(report, "peers"), print_peer);
@@ -81,18 +81,17 @@ static void print_report(const json_t *report) {
 
 static void add_daemon(struct grid *grid, const json_t *daemon) {
     const char *silence = report_silence(daemon);
-    bool is_draining = json_is_true(json_object_get(daemon, "draining"));
-    grid_add(grid, "%s", report_text(daemon, "host"));
-    grid_add(grid, "%s", report_text(daemon, "address"));
+    bool is_draining = flag_field(daemon, "draining");
+    grid_add(grid, "%s", text_field(daemon, "host"));
+    grid_add(grid, "%s", text_field(daemon, "address"));
     if (silence) {
         grid_add(grid, "%s", silence);
     } else {
         grid_add(grid, "%s", is_draining ? "draining" : "up");
-        grid_add(grid, "%lld", report_number(daemon, "job_count"));
-        grid_add(grid, "%s", report_text(daemon, "version"));
-        grid_add(grid, "%s", report_text(daemon, "transport"));
-        grid_add(grid, "%s (%s)", report_text(daemon, "table"),
-                 report_text(daemon, "table_digest"));
+        grid_add(grid, "%lld", integer_field(daemon, "job_count"));
+        grid_add(grid, "%s", text_field(daemon, "version"));
+        grid_add(grid, "%s", text_field(daemon, "transport"));
+        grid_add(grid, "%s (%s)", text_field(daemon, "table"), text_field(daemon, "table_digest"));
     }
     grid_end_row(grid);
 }

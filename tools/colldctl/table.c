@@ -3,7 +3,7 @@
 #include "proto/attach.h"
 #include "tools/colldctl/cli.h"
 #include "tools/colldctl/commands.h"
-#include "tools/colldctl/report.h"
+#include "tools/colldctl/json_values.h"
 #include "tools/colldctl/table_import.h"
 
 #include <string.h>
@@ -102,8 +102,8 @@ static void print_warnings(const struct table *table, const json_t *warnings) {
     fflush(stdout);
     for (size_t i = 0; i < json_array_size(warnings); i++) {
         const json_t *warning = json_array_get(warnings, i);
-        cli_print_line(stderr, "%s:%lld: %s: %s", table_name(table), report_number(warning, "line"),
-                       report_text(warning, "kind"), report_text(warning, "text"));
+        cli_print_line(stderr, "%s:%lld: %s: %s", table_name(table), integer_field(warning, "line"),
+                       text_field(warning, "kind"), text_field(warning, "text"));
     }
 }
 

@@ -28,7 +28,7 @@ struct trace {
 };
 
 static uint64_t by_own_clock(const struct rank_excerpt *excerpt, uint64_t wall_ns) {
-    return wall_ns - (uint64_t)report_number(excerpt->node, "clock_lead_ns");
+    return wall_ns - (uint64_t)integer_field(excerpt->node, "clock_lead_ns");
 }
 
 static void find_origin(const struct rank_excerpt *excerpt, void *context) {
@@ -107,7 +107,7 @@ static void write_trace(struct trace *trace, json_t *job, const struct report_da
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", trace->file);
     for (size_t i = 0; i < json_array_size(nodes); i++)
         name_row(trace, "process_name", i, 0,
-                 json_string(report_text(json_array_get(nodes, i), "host")));
+                 json_string(text_field(json_array_get(nodes, i), "host")));
     excerpts_visit(job, data, write_rank, trace);
 
     for (size_t i = 0; i < json_array_size(nodes); i++) {
@@ -125,15 +125,15 @@ static void warn_of_missing_nodes(const json_t *job) {
     const json_t *nodes = json_object_get(job, "nodes");
     for (size_t i = 0; i < json_array_size(nodes); i++) {
         const json_t *node = json_array_get(nodes, i);
-        if (strcmp(report_text(node, "response"), "given") != 0)
-            cli_fail("the ranks on %s are left out: its daemon %s", report_text(node, "host"),
+        if (strcmp(text_field(node, "response"), "given") != 0)
+            cli_fail("the ranks on %s are left out: its daemon %s", text_field(node, "host"),
                      report_silence(node) ? report_silence(node) : "has nothing of the job");
     }
 }
 
 static int save(json_t *job, const struct report_data *data, const char *path) {
     char default_path[64];
-    snprintf(default_path, sizeof default_path, "colld-%.16s.json", report_text(job, "id"));
+    snprintf(default_path, sizeof default_path, "colld-%.16s.json", text_field(job, "id"));
     path = path ? path : default_path;
     struct trace trace = {.file = fopen(path, "we")};
     if (!trace.file)

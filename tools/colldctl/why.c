@@ -14,19 +14,19 @@ static const char help[] =
 static void print_job(const json_t *job) {
     const json_t *waits = json_object_get(job, "waits");
     const json_t *nodes = json_object_get(job, "nodes");
-    cli_print_line(stdout, "job \"%s\":", report_text(job, "name"));
-    if (*report_text(job, "error"))
-        cli_print_line(stdout, "  it has failed: %s", report_text(job, "error"));
+    cli_print_line(stdout, "job \"%s\":", text_field(job, "name"));
+    if (*text_field(job, "error"))
+        cli_print_line(stdout, "  it has failed: %s", text_field(job, "error"));
     for (size_t i = 0; i < json_array_size(waits); i++)
-        cli_print_line(stdout, "  %s", report_text(json_array_get(waits, i), "text"));
-    if (report_number(job, "more_waits") > 0)
-        cli_print_line(stdout, "  and %lld shorter waits", report_number(job, "more_waits"));
+        cli_print_line(stdout, "  %s", text_field(json_array_get(waits, i), "text"));
+    if (integer_field(job, "more_waits") > 0)
+        cli_print_line(stdout, "  and %lld shorter waits", integer_field(job, "more_waits"));
     if (waits && json_array_size(waits) == 0)
         cli_print_line(stdout, "  no call%s has waited for 0.1 s; colldctl top shows shorter waits",
                        json_array_size(nodes) > 0 ? " on the nodes that answer" : "");
     for (size_t i = 0; i < json_array_size(nodes); i++) {
         const json_t *node = json_array_get(nodes, i);
-        cli_print_line(stdout, "  the daemon on %s %s", report_text(node, "host"),
+        cli_print_line(stdout, "  the daemon on %s %s", text_field(node, "host"),
                        report_silence(node) ? report_silence(node) : "gives no answer");
     }
 }
@@ -36,8 +36,8 @@ static void print_report(const json_t *report) {
     for (size_t i = 0; i < json_array_size(jobs); i++)
         print_job(json_array_get(jobs, i));
     if (json_array_size(jobs) == 0)
-        cli_print_line(stdout, "You have no jobs on %s.", report_text(report, "host"));
-    if (json_is_true(json_object_get(report, "more_jobs")))
+        cli_print_line(stdout, "You have no jobs on %s.", text_field(report, "host"));
+    if (flag_field(report, "more_jobs"))
         cli_print_line(stdout, "There are more jobs; name one to see it.");
 }
 

@@ -1,7 +1,6 @@
 #include "proto/limits.h"
 #include "tools/colldctl/doctor/checks.h"
 #include "tools/colldctl/json_values.h"
-#include "tools/colldctl/report.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -23,19 +22,19 @@ static bool has_changed(const json_t *setup, const char *path) {
 }
 
 static void check_version(struct findings *findings, const json_t *report, const json_t *setup) {
-    const char *version = report_text(report, "version");
+    const char *version = text_field(report, "version");
     if (strcmp(version, COLLD_VERSION) != 0)
         found_bad(findings, FINDING_WARNING, "version", "after an upgrade: " RESTART,
                   "the daemon is version %s, and colldctl " COLLD_VERSION, version);
-    else if (has_changed(setup, report_text(setup, "program")))
+    else if (has_changed(setup, text_field(setup, "program")))
         found_bad(findings, FINDING_WARNING, "version", RESTART,
-                  "%s has been replaced since the daemon started", report_text(setup, "program"));
+                  "%s has been replaced since the daemon started", text_field(setup, "program"));
     else
         found_good(findings, "version", "the daemon and colldctl are both %s", version);
 }
 
 static void check_config(struct findings *findings, const json_t *setup) {
-    const char *path = report_text(setup, "config_file");
+    const char *path = text_field(setup, "config_file");
     if (has_changed(setup, path))
         found_bad(findings, FINDING_WARNING, "config", "colld --check-config && " RESTART,
                   "%s has changed since the daemon started", path);
@@ -60,7 +59,7 @@ static void check_key(struct findings *findings, const json_t *setup, const char
 }
 
 static void explain_lack_of_key(struct findings *findings, const json_t *setup) {
-    const char *config = report_text(setup, "config_file");
+    const char *config = text_field(setup, "config_file");
     const char *slash = strrchr(config, '/');
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%.*s/key", slash ? (int)(slash - config) : 0, config);
@@ -83,8 +82,8 @@ static void check_keys(struct findings *findings, const json_t *setup) {
 }
 
 static void check_limits(struct findings *findings, const json_t *setup, bool uses_rdma) {
-    long long files = report_number(setup, "max_files");
-    long long locked_bytes = report_number(setup, "max_locked_bytes");
+    long long files = integer_field(setup, "max_files");
+    long long locked_bytes = integer_field(setup, "max_locked_bytes");
     if (files >= 0 && files < ENOUGH_FILES)
         found_bad(findings, FINDING_WARNING, "limits",
                   "raise its ulimit -Hn, or LimitNOFILE in its unit",
@@ -125,8 +124,8 @@ static bool find_active_rdma_port(char *name, size_t capacity) {
 }
 
 static void check_device(struct findings *findings, const json_t *report, bool uses_rdma) {
-    const char *transport = report_text(report, "transport");
-    const char *address = report_text(report, "address");
+    const char *transport = text_field(report, "transport");
+    const char *address = text_field(report, "address");
     char port[96];
     if (!uses_rdma && find_active_rdma_port(port, sizeof port))
         found_bad(findings, FINDING_WARNING, "device", "to use RDMA, set device to that port",
@@ -140,7 +139,7 @@ static void check_device(struct findings *findings, const json_t *report, bool u
 }
 
 bool daemon_uses_rdma(const json_t *report) {
-    return strstr(report_text(report, "transport"), " ib ") != NULL;
+    return strstr(text_field(report, "transport"), " ib ") != NULL;
 }
 
 void check_node(struct findings *findings, const json_t *report) {
@@ -150,6 +149,6 @@ void check_node(struct findings *findings, const json_t *report) {
     check_config(findings, setup);
     check_keys(findings, setup);
     check_limits(findings, setup, uses_rdma);
-    if (report_text(report, "address")[0])
+    if (text_field(report, "address")[0])
         check_device(findings, report, uses_rdma);
 }

@@ -53,18 +53,18 @@ static void run_probe(void *argument) {
 
 static void report_probe(struct findings *findings, const struct probe *probe, const json_t *own) {
     const json_t *peer = probe->daemon;
-    const char *host = report_text(peer, "host");
-    const char *address = report_text(peer, "address");
-    const char *version = report_text(peer, "version");
-    if (strcmp(report_text(peer, "response"), "given") != 0)
+    const char *host = text_field(peer, "host");
+    const char *address = text_field(peer, "address");
+    const char *version = text_field(peer, "version");
+    if (strcmp(text_field(peer, "response"), "given") != 0)
         found_bad(findings, FINDING_WARNING, "peer", "run colldctl doctor there", "%s at %s is %s",
-                  host, address, report_text(peer, "response"));
+                  host, address, text_field(peer, "response"));
     else if (daemon_uses_rdma(peer) != daemon_uses_rdma(own))
         found_bad(findings, FINDING_PROBLEM, "peer", "give every node the same kind of device",
-                  "%s uses %s, and this node %s", host, report_text(peer, "transport"),
-                  report_text(own, "transport"));
+                  "%s uses %s, and this node %s", host, text_field(peer, "transport"),
+                  text_field(own, "transport"));
     else if (strncmp(address, "127.", 4) == 0 &&
-             strncmp(report_text(own, "address"), "127.", 4) != 0)
+             strncmp(text_field(own, "address"), "127.", 4) != 0)
         found_bad(findings, FINDING_PROBLEM, "peer", "set device there to the cluster's interface",
                   "%s gives its address as %s, which no other host can reach", host, address);
     else if (probe->closed)
@@ -72,10 +72,9 @@ static void report_probe(struct findings *findings, const struct probe *probe, c
                   "let its data-ports through the firewalls, and check its device",
                   "the data port of %s, %s, cannot be reached (%s)", host, probe->closed,
                   strerror(probe->cause));
-    else if (strcmp(version, report_text(own, "version")) != 0)
+    else if (strcmp(version, text_field(own, "version")) != 0)
         found_bad(findings, FINDING_WARNING, "peer", "upgrade and restart the older daemon",
-                  "%s has version %s, and this node %s", host, version,
-                  report_text(own, "version"));
+                  "%s has version %s, and this node %s", host, version, text_field(own, "version"));
     else
         found_good(findings, "peer", "%s at %s has this version, and %s", host, address,
                    daemon_uses_rdma(peer) ? "uses RDMA, which is not tried"
@@ -91,7 +90,7 @@ static void probe_all(struct findings *findings, const json_t *daemons, const js
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(daemons); i++) {
         const json_t *daemon = json_array_get(daemons, i);
-        if (strcmp(report_text(daemon, "address"), report_text(own, "address")) != 0)
+        if (strcmp(text_field(daemon, "address"), text_field(own, "address")) != 0)
             probes[count++].daemon = daemon;
     }
     in_parallel(run_probe, probes, count, sizeof *probes);

@@ -4,18 +4,17 @@
 #include "colls/select/rule.h"
 #include "tools/colldctl/cli.h"
 #include "tools/colldctl/json_values.h"
-#include "tools/colldctl/report.h"
 
 #include <string.h>
 
 static bool runs_no_algorithm(const json_t *decision) {
-    return report_number(decision, "participants") == 1;
+    return integer_field(decision, "participants") == 1;
 }
 
 static struct rule_text describe_choice(const json_t *decision) {
     struct rule_text result;
     const char *prefix = json_object_get(decision, "mpi_rule") ? TO_MPI ", or without MPI: " : "";
-    const char *choice = report_text(decision, "choice");
+    const char *choice = text_field(decision, "choice");
     /* The options that also apply on one node come last. */
     const char *options =
         strstr(choice, " local=") ? strstr(choice, " local=") : strstr(choice, " chunk=");
@@ -28,16 +27,16 @@ static struct rule_text describe_choice(const json_t *decision) {
 
 static void print_rule(const char *label, const json_t *rule) {
     if (rule)
-        cli_print_line(stdout, "  %-10s%s:%lld: %s", label, report_text(rule, "table"),
-                       report_number(rule, "line"), report_text(rule, "text"));
+        cli_print_line(stdout, "  %-10s%s:%lld: %s", label, text_field(rule, "table"),
+                       integer_field(rule, "line"), text_field(rule, "text"));
 }
 
 static void print_fallbacks(const json_t *fallbacks) {
     for (size_t i = 0; i < json_array_size(fallbacks); i++) {
         const json_t *fallback = json_array_get(fallbacks, i);
         cli_print_line(stdout, "  %-10s%s gives way to %s: %s", "fallback",
-                       report_text(fallback, "from"), report_text(fallback, "to"),
-                       report_text(fallback, "reason"));
+                       text_field(fallback, "from"), text_field(fallback, "to"),
+                       text_field(fallback, "reason"));
     }
 }
 
@@ -56,21 +55,21 @@ static void print_reasons(const json_t *decision) {
 }
 
 static void print_level(const json_t *answer) {
-    long long participants = report_number(answer, "participants");
+    long long participants = integer_field(answer, "participants");
     if (runs_no_algorithm(answer))
         puts("  level     one node: shared memory, with no algorithm to choose");
-    else if (strcmp(report_text(answer, "level"), level_names[true]) == 0)
+    else if (strcmp(text_field(answer, "level"), level_names[true]) == 0)
         printf("  level     flat: among all %lld ranks\n", participants);
     else
         printf("  level     two-level: shared memory in each node, then among %lld %s\n",
                participants,
-               participants == report_number(answer, "nodes") ? "nodes" : "runs of ranks");
+               participants == integer_field(answer, "nodes") ? "nodes" : "runs of ranks");
 }
 
 static void print_alternatives(const json_t *answer) {
     const json_t *alternatives = json_object_get(answer, "alternatives");
     const json_t *network = json_object_get(answer, "network");
-    if (report_number(answer, "participants") > MAX_PROFILED_PARTICIPANTS)
+    if (integer_field(answer, "participants") > MAX_PROFILED_PARTICIPANTS)
         printf("\nThere is no prediction for more than %d participants.\n",
                MAX_PROFILED_PARTICIPANTS);
     if (json_array_size(alternatives) == 0)
@@ -81,19 +80,18 @@ static void print_alternatives(const json_t *answer) {
     printf("  %12s  %6s  %8s  %7s  %s\n", "MICROSECONDS", "ROUNDS", "MESSAGES", "VOLUME", "CHOICE");
     for (size_t i = 0; i < json_array_size(alternatives); i++) {
         const json_t *row = json_array_get(alternatives, i);
-        printf("%c %12.1f  %6lld  %8lld  %7.2f  %s\n",
-               json_is_true(json_object_get(row, "chosen")) ? '*' : ' ',
-               real_field(row, "predicted_us"), report_number(row, "rounds"),
-               report_number(row, "messages"), real_field(row, "volume"),
-               report_text(row, "choice"));
+        printf("%c %12.1f  %6lld  %8lld  %7.2f  %s\n", flag_field(row, "chosen") ? '*' : ' ',
+               real_field(row, "predicted_us"), integer_field(row, "rounds"),
+               integer_field(row, "messages"), real_field(row, "volume"),
+               text_field(row, "choice"));
     }
 }
 
 static void print_range(const json_t *range) {
     struct rule sizes = rule_empty(0);
     bool bounded = json_is_integer(json_object_get(range, "max_bytes"));
-    region_narrow(&sizes.conditions, TRAIT_BYTES, report_number(range, "min_bytes"),
-                  bounded ? (uint64_t)report_number(range, "max_bytes") : UINT64_MAX);
+    region_narrow(&sizes.conditions, TRAIT_BYTES, integer_field(range, "min_bytes"),
+                  bounded ? (uint64_t)integer_field(range, "max_bytes") : UINT64_MAX);
     struct rule_text calls = rule_describe_calls(&sizes);
     const char *conditions = strchr(calls.text, ' ');
     printf("%-48s %s\n", describe_choice(range).text, conditions ? conditions + 1 : "all sizes");

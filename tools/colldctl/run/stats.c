@@ -16,7 +16,7 @@ static void subtract_numbers(json_t *object, const json_t *earlier) {
         json_t *value = json_object_iter_value(field);
         if (json_is_integer(value))
             json_integer_set(value, json_integer_value(value) -
-                                        report_number(earlier, json_object_iter_key(field)));
+                                        integer_field(earlier, json_object_iter_key(field)));
     }
 }
 
@@ -27,7 +27,7 @@ static const json_t *find_algorithm(const json_t *report, const json_t *wanted) 
         const json_t *row = json_array_get(rows, i);
         bool same = true;
         for (size_t k = 0; k < ARRAY_LEN(key); k++)
-            same &= strcmp(report_text(row, key[k]), report_text(wanted, key[k])) == 0;
+            same &= strcmp(text_field(row, key[k]), text_field(wanted, key[k])) == 0;
         if (same)
             return row;
     }
@@ -40,7 +40,7 @@ static void subtract_baseline(json_t *report, const json_t *baseline) {
     for (size_t i = json_array_size(rows); i-- > 0;) {
         json_t *row = json_array_get(rows, i);
         subtract_numbers(row, find_algorithm(baseline, row));
-        if (report_number(row, "calls") == 0)
+        if (integer_field(row, "calls") == 0)
             json_array_remove(rows, i);
     }
 }

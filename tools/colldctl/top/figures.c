@@ -27,7 +27,7 @@ static void add_totals(const struct rank_excerpt *excerpt, void *job) {
 static const json_t *find_job(const json_t *report, const char *id) {
     const json_t *jobs = json_object_get(report, "jobs");
     for (size_t i = 0; i < json_array_size(jobs); i++)
-        if (strcmp(report_text(json_array_get(jobs, i), "id"), id) == 0)
+        if (strcmp(text_field(json_array_get(jobs, i), "id"), id) == 0)
             return json_array_get(jobs, i);
     return NULL;
 }
@@ -62,7 +62,7 @@ void figures_add(json_t *report, const struct report_data *data, const json_t *p
         json_t *job = json_array_get(jobs, i);
         json_object_set_new(job, "waiting_seconds", json_real(0));
         excerpts_visit(job, data, add_totals, job);
-        add_rates(job, find_job(previous, report_text(job, "id")));
+        add_rates(job, find_job(previous, text_field(job, "id")));
         sample_describe(job, data);
     }
 }

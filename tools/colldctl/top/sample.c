@@ -180,7 +180,7 @@ static json_t *describe_late_ranks(struct sample *sample) {
         if (rank->times_last > 0)
             json_array_append_new(
                 list, json_pack("{sI ss si sf sf}", "rank", (json_int_t)rank->head->rank, "host",
-                                report_text(rank->node, "host"), "pid", rank->head->pid, "share",
+                                text_field(rank->node, "host"), "pid", rank->head->pid, "share",
                                 times / (double)sample->contests, "late_by_us",
                                 rank->lateness_ns / times / NS_PER_US));
     }

@@ -1,6 +1,6 @@
 #include "tools/colldctl/top/screen.h"
 
-#include "tools/colldctl/report.h"
+#include "tools/colldctl/json_values.h"
 #include "tools/colldctl/top/view.h"
 
 #include <curses.h>
@@ -61,7 +61,7 @@ static void draw_job_row(const char *text, int row) {
 
 static size_t find_selected(const json_t *jobs) {
     for (size_t i = 0; i < json_array_size(jobs); i++)
-        if (strcmp(report_text(json_array_get(jobs, i), "id"), screen.selected_id) == 0)
+        if (strcmp(text_field(json_array_get(jobs, i), "id"), screen.selected_id) == 0)
             return i;
     return 0;
 }
@@ -69,7 +69,7 @@ static size_t find_selected(const json_t *jobs) {
 static void select_job(const json_t *jobs, size_t index) {
     if (index < json_array_size(jobs))
         snprintf(screen.selected_id, sizeof screen.selected_id, "%s",
-                 report_text(json_array_get(jobs, index), "id"));
+                 text_field(json_array_get(jobs, index), "id"));
 }
 
 static void draw_report(const json_t *report) {

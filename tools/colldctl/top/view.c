@@ -50,10 +50,10 @@ static void add_job(struct grid *grid, const json_t *job) {
     const json_t *latest = json_array_get(json_object_get(job, "late_ranks"), 0);
     const json_t *nodes = json_object_get(job, "nodes");
     double waiting = real_field(job, "waiting_seconds");
-    grid_add(grid, "%s", report_text(job, "name"));
-    add_user(grid, report_number(job, "uid"));
-    grid_add(grid, "%s", report_text(job, "state"));
-    grid_add(grid, "%lld", report_number(job, "size"));
+    grid_add(grid, "%s", text_field(job, "name"));
+    add_user(grid, integer_field(job, "uid"));
+    grid_add(grid, "%s", text_field(job, "state"));
+    grid_add(grid, "%lld", integer_field(job, "size"));
     grid_add(grid, nodes ? "%zu" : "-", json_array_size(nodes));
     if (json_object_get(job, "calls_per_second")) {
         add_scaled(grid, real_field(job, "calls_per_second"), (const char *const[]){"", "k", "M"});
@@ -66,7 +66,7 @@ static void add_job(struct grid *grid, const json_t *job) {
         add_time(grid, waiting * 1e6);
     else
         grid_add(grid, "-");
-    grid_add(grid, latest ? "rank %lld (%.0f%%)" : "-", report_number(latest, "rank"),
+    grid_add(grid, latest ? "rank %lld (%.0f%%)" : "-", integer_field(latest, "rank"),
              100 * real_field(latest, "share"));
     grid_end_row(grid);
 }
@@ -84,9 +84,8 @@ void view_jobs(const struct view *view, const json_t *report, size_t first, size
                                             {0}};
     const json_t *jobs = json_object_get(report, "jobs");
     size_t total = json_array_size(jobs);
-    say(view, NULL, "colld on %s: %s%zu job%s", report_text(report, "host"),
-        json_is_true(json_object_get(report, "more_jobs")) ? "over " : "", total,
-        total == 1 ? "" : "s");
+    say(view, NULL, "colld on %s: %s%zu job%s", text_field(report, "host"),
+        flag_field(report, "more_jobs") ? "over " : "", total, total == 1 ? "" : "s");
     struct grid grid = grid_start(columns);
     for (size_t i = first; i < MIN(total, first + count); i++)
         add_job(&grid, json_array_get(jobs, i));
@@ -96,8 +95,8 @@ void view_jobs(const struct view *view, const json_t *report, size_t first, size
 
 static void add_call(struct grid *grid, const json_t *call) {
     static const char *const times[] = {"p50_us", "p90_us", "p99_us", "max_us"};
-    grid_add(grid, "%s", report_text(call, "call"));
-    grid_add(grid, "%s", *report_text(call, "algorithm") ? report_text(call, "algorithm") : "-");
+    grid_add(grid, "%s", text_field(call, "call"));
+    grid_add(grid, "%s", *text_field(call, "algorithm") ? text_field(call, "algorithm") : "-");
     grid_add(grid, "%.0f%%", 100 * real_field(call, "share_of_time"));
     grid_add(grid, "%s", report_describe_bytes(real_field(call, "mean_bytes")).text);
     for (size_t i = 0; i < ARRAY_LEN(times); i++)
@@ -105,9 +104,9 @@ static void add_call(struct grid *grid, const json_t *call) {
 }
 
 static void add_late_rank(struct grid *grid, const json_t *rank) {
-    grid_add(grid, "%lld", report_number(rank, "rank"));
-    grid_add(grid, "%s", report_text(rank, "host"));
-    grid_add(grid, "%lld", report_number(rank, "pid"));
+    grid_add(grid, "%lld", integer_field(rank, "rank"));
+    grid_add(grid, "%s", text_field(rank, "host"));
+    grid_add(grid, "%lld", integer_field(rank, "pid"));
     grid_add(grid, "%.0f%%", 100 * real_field(rank, "share"));
     add_time(grid, real_field(rank, "late_by_us"));
 }
@@ -125,12 +124,12 @@ static void view_list(const struct view *view, const json_t *list, size_t most_r
 
 static void view_troubles(const struct view *view, const json_t *job) {
     const json_t *nodes = json_object_get(job, "nodes");
-    if (*report_text(job, "error"))
-        say(view, view->row, "Failed: %s", report_text(job, "error"));
+    if (*text_field(job, "error"))
+        say(view, view->row, "Failed: %s", text_field(job, "error"));
     for (size_t i = 0; i < json_array_size(nodes); i++) {
         const json_t *node = json_array_get(nodes, i);
         if (report_silence(node))
-            say(view, view->row, "The daemon on %s %s.", report_text(node, "host"),
+            say(view, view->row, "The daemon on %s %s.", text_field(node, "host"),
                 report_silence(node));
     }
 }
@@ -151,7 +150,7 @@ void view_job(const struct view *view, const json_t *job, size_t most_rows) {
         {"LATE BY", .is_number = true},  {0}};
     const json_t *late_ranks = json_object_get(job, "late_ranks");
     view->row("", 0);
-    say(view, NULL, "Recent calls of \"%s\"", report_text(job, "name"));
+    say(view, NULL, "Recent calls of \"%s\"", text_field(job, "name"));
     view_troubles(view, job);
     view_list(view, json_object_get(job, "calls"), most_rows, call_columns, add_call);
     if (json_array_size(late_ranks) == 0)

@@ -73,7 +73,7 @@ bool arena_all_agree(struct arena *arena, bool agrees) {
 
 static struct table *load_daemon_table(struct error *error) {
     json_t *report = report_fetch(NULL, error);
-    struct table *table = report ? table_load(report_text(report, "table"), error) : NULL;
+    struct table *table = report ? table_load(text_field(report, "table"), error) : NULL;
     if (report && !table)
         error_set(error, error->status, "cannot read the daemon's table (%s); name it with --table",
                   error->text);

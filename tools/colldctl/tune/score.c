@@ -2,7 +2,6 @@
 
 #include "tools/colldctl/cli.h"
 #include "tools/colldctl/json_values.h"
-#include "tools/colldctl/report.h"
 #include "tools/colldctl/tune/race.h"
 #include "tools/colldctl/tune/search.h"
 
@@ -57,10 +56,10 @@ static double cell_ratio(const json_t *cell, size_t table) {
 static void show_progress(const struct scoring *scoring, const json_t *cell) {
     const json_t *best = json_object_get(cell, "best");
     fprintf(stderr, "[%5.1f s] %-14s %8s", arena_clock(scoring->arena),
-            report_text(cell, "collective"), bytes_describe(report_number(cell, "bytes")).text);
+            text_field(cell, "collective"), bytes_describe(integer_field(cell, "bytes")).text);
     for (size_t i = 0; i < scoring->table_count; i++)
         fprintf(stderr, "  %5.2f", cell_ratio(cell, i));
-    fprintf(stderr, "  of %10.1f us  %s\n", real_field(best, "us"), report_text(best, "choice"));
+    fprintf(stderr, "  of %10.1f us  %s\n", real_field(best, "us"), text_field(best, "choice"));
 }
 
 void score_collective(struct scoring *scoring, enum collective collective, uint64_t max_bytes,
@@ -109,7 +108,7 @@ int score_print(const struct scoring *scoring, bool as_json) {
         const json_t *summary = json_array_get(tables, i);
         cli_print_line(stdout,
                        "%s: %.3f times the best, as the geometric mean of %zu cells; %.2f at worst",
-                       report_text(summary, "table"), real_field(summary, "geometric_mean"), count,
+                       text_field(summary, "table"), real_field(summary, "geometric_mean"), count,
                        real_field(summary, "worst"));
     }
     json_decref(tables);
