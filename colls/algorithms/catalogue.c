@@ -101,6 +101,13 @@ static bool has_alias(const struct algorithm_info *info, const char *name) {
     return false;
 }
 
+int collective_find(const char *name) {
+    for (int collective = 0; collective < COLLECTIVES; collective++)
+        if (strcasecmp(collectives[collective].name, name) == 0)
+            return collective;
+    return -1;
+}
+
 int algorithm_find(enum family family, const char *name) {
     int found = -1;
     int meanings = 0;

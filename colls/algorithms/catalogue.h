@@ -16,6 +16,9 @@ int algorithm_count(void);
 const char *algorithm_name(int algorithm);
 enum family algorithm_family(int algorithm);
 
+/* In any letter case. Returns -1 if there is none. */
+int collective_find(const char *name);
+
 /* Looks up a name or an alias, in any letter case. Returns -1 if the family has none. */
 int algorithm_find(enum family family, const char *name);
 

@@ -1,14 +1,10 @@
 #include "colls/algorithms/filter.h"
 
-#include <strings.h>
-
 #include "colls/algorithms/catalogue.h"
 
 static int find_family(const char *name) {
-    for (int i = 0; i < COLLECTIVES; i++)
-        if (strcasecmp(collectives[i].name, name) == 0)
-            return collectives[i].family;
-    return -1;
+    int collective = collective_find(name);
+    return collective < 0 ? -1 : (int)collectives[collective].family;
 }
 
 bool filter_parse(struct filter *filter, int count, char *const *words, struct error *error) {

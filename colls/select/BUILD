@@ -21,6 +21,7 @@ cc_library(
     visibility = ["//:above_colls"],
     deps = [
         "//colls/algorithms",
+        "//colls/plan",
         "//proto",
     ],
 )

@@ -51,18 +51,12 @@ static bool visit_open(struct check *check, const struct region *region, enum co
     return region_subtract(region, subtraction);
 }
 
-static bool stop_at_once(const struct region *piece, void *context) {
-    (void)piece;
-    (void)context;
-    return false;
-}
-
 static bool is_reached(struct check *check, size_t index) {
     const struct rule *rule = &check->rules.items[index];
     for (enum collective collective = 0; collective < COLLECTIVES; collective++)
         for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
             if (rule_covers(rule, collective) && rule_settles(rule, aspect) &&
-                !visit_open(check, &rule->conditions, collective, aspect, index, stop_at_once))
+                !visit_open(check, &rule->conditions, collective, aspect, index, NULL))
                 return true;
     return false;
 }

@@ -37,7 +37,7 @@ bool region_narrow(struct region *region, enum trait trait, uint64_t min, uint64
     return !interval_is_empty(region->of[trait]);
 }
 
-bool regions_overlap(const struct region *a, const struct region *b) {
+static bool regions_overlap(const struct region *a, const struct region *b) {
     for (enum trait trait = 0; trait < TRAITS; trait++)
         if (interval_is_empty(interval_meet(a->of[trait], b->of[trait])))
             return false;
@@ -187,7 +187,7 @@ static bool subtract_from(struct region rest, size_t first, int depth,
     if (index < subtraction->taken_count)
         return subtract_one(&rest, index, depth, subtraction);
     return !region_is_possible(&rest, subtraction->collective) ||
-           subtraction->visit(&rest, subtraction->context);
+           (subtraction->visit && subtraction->visit(&rest, subtraction->context));
 }
 
 bool region_subtract(const struct region *region, struct subtraction *subtraction) {

@@ -67,8 +67,6 @@ struct region region_of_all_calls(void);
 /* Returns false if that leaves the trait no value. */
 bool region_narrow(struct region *region, enum trait trait, uint64_t min, uint64_t max);
 
-bool regions_overlap(const struct region *a, const struct region *b);
-
 bool region_fits_group(const struct region *region, const struct group_shape *shape);
 
 /* What the three conditions on size together allow of `bytes`, in a group of `ranks`. */
@@ -90,5 +88,5 @@ struct subtraction {
 };
 
 /* Visits disjoint, possible pieces that make up what is left of `region`. Returns false if the
- * visitor stopped it, or the steps ran out. */
+ * visitor stopped it, or the steps ran out. With no visitor, the first piece stops it. */
 bool region_subtract(const struct region *region, struct subtraction *subtraction);

@@ -117,7 +117,7 @@ struct rule_text rule_describe_calls(const struct rule *rule) {
     return result;
 }
 
-struct rule_text rule_describe_choice(const struct rule *rule) {
+static struct rule_text rule_describe_choice(const struct rule *rule) {
     struct rule_text result = {""};
     if (rule->defers || rule->declines)
         append(&result, "%s", rule->defers ? BUILT_IN : TO_MPI);

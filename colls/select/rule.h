@@ -76,10 +76,9 @@ struct rule_text {
     char text[1024];
 };
 
-/* The rule in normal form, which parses to the same rule; and its parts before and after "->". */
+/* The rule in normal form, which parses to the same rule; and its part before "->". */
 struct rule_text rule_describe(const struct rule *rule);
 struct rule_text rule_describe_calls(const struct rule *rule);
-struct rule_text rule_describe_choice(const struct rule *rule);
 
 /* As it would follow "->". A chunk of 0 is left out. */
 struct rule_text choice_describe(enum collective collective, const struct choice *choice);

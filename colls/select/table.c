@@ -1,5 +1,6 @@
 #include "colls/select/table.h"
 
+#include "colls/plan/array.h"
 #include "colls/select/parse.h"
 
 #include <errno.h>
@@ -31,7 +32,6 @@ struct table {
     struct rule *rules; /* Its own, and then those of the built-in table. */
     size_t own_count;
     size_t count;
-    size_t capacity;
 };
 
 /* Puts the place before the cause in `error`. Of a long name only the end is kept. */
@@ -74,16 +74,12 @@ static bool read_version(struct scanner *scanner) {
 
 static bool read_rule(struct table *table, struct scanner *scanner, const char *source,
                       uint32_t line) {
-    if (table->count == table->capacity) {
-        size_t capacity = MAX(2 * table->capacity, 64);
-        struct rule *rules = reallocarray(table->rules, capacity, sizeof *rules);
-        if (!rules) {
-            error_set(scanner->error, COLLD_ERR_RESOURCE, "out of memory");
-            return false;
-        }
-        table->rules = rules;
-        table->capacity = capacity;
+    struct rule *rules = array_grow(table->rules, (int)table->count, sizeof *rules);
+    if (!rules) {
+        error_set(scanner->error, COLLD_ERR_RESOURCE, "out of memory");
+        return false;
     }
+    table->rules = rules;
     struct rule *rule = &table->rules[table->count++];
     *rule = rule_empty(line);
     rule->source = source;

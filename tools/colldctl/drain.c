@@ -17,17 +17,6 @@ static const char help[] =
     "  --cancel            Take new jobs again\n\n"
     "Example: colldctl drain && systemctl restart colld\n";
 
-/* On success the result's text is the host. */
-static colld_status give_order(enum drain_order order, struct error *result) {
-    int socket = attach_connect(NULL, result);
-    if (socket >= 0) {
-        attach_call(socket, &(struct attach_request){.kind = ATTACH_DRAIN, .drain = order}, result,
-                    NULL);
-        close(socket);
-    }
-    return result->status;
-}
-
 /* With no job listed, the daemon is still the root of one whose ranks are elsewhere. */
 static void show_wait(size_t jobs) {
     if (jobs == 0)
@@ -85,8 +74,9 @@ int command_drain(int argc, char **argv) {
     if (optind < argc)
         return cli_usage_error("unexpected argument \"%s\"", argv[optind]);
 
-    struct error result;
-    if (give_order(order, &result) != COLLD_OK)
+    struct attach_request request = {.kind = ATTACH_DRAIN, .drain = order};
+    struct error result; /* On success its text is the host. */
+    if (daemon_call(NULL, request, &result) != COLLD_OK)
         return cli_fail("%s", result.text);
     if (order == DRAIN_START && await_idleness(deadline_ns) != EXIT_SUCCESS)
         return EXIT_FAILURE;

@@ -8,6 +8,15 @@
 
 enum { STATUS_TIMEOUT_MS = 30000 };
 
+colld_status daemon_call(const char *socket, struct attach_request request, struct error *result) {
+    int connection = attach_connect(socket, result);
+    if (connection >= 0) {
+        attach_call(connection, &request, result, NULL);
+        close(connection);
+    }
+    return result->status;
+}
+
 /* Returns the stream on which the report comes, or -1. */
 static int ask(const char *socket, struct inquiry inquiry, struct error *error) {
     /* The rest of the time is for the daemon to work, and for this program to start and print. */

@@ -7,6 +7,9 @@
 #include <jansson.h>
 #include <stdio.h>
 
+/* Makes one request of the daemon at `socket`, or with NULL of this node's, for a reply alone. */
+colld_status daemon_call(const char *socket, struct attach_request request, struct error *result);
+
 /* The status. `socket` NULL means this node's daemon. They return NULL with `error` set. */
 json_t *report_fetch(const char *socket, struct error *error);
 

@@ -1,8 +1,7 @@
 /* Why no daemon answers. Most often the service cannot start, and its own check knows why. */
 #include "tools/colldctl/doctor/checks.h"
-#include "tools/colldctl/run/supervisor.h"
+#include "tools/colldctl/run/daemons.h"
 
-#include <libgen.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,10 +11,9 @@
 
 /* Returns whether it has failed. */
 static bool run_check(int output) {
-    char self[PATH_MAX], colld[PATH_MAX];
-    if (supervisor_find_self(self) != EXIT_SUCCESS)
+    char colld[PATH_MAX];
+    if (daemons_find_colld(colld) != EXIT_SUCCESS)
         return false;
-    snprintf(colld, sizeof colld, "%s/colld", dirname(self));
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);

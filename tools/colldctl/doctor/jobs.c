@@ -1,5 +1,6 @@
 /* A join at another root goes the way of any job's: name, port, key, protocol and UCX version. */
 #include "proto/error.h"
+#include "tools/colldctl/allocate.h"
 #include "tools/colldctl/doctor/checks.h"
 #include "tools/colldctl/doctor/parallel.h"
 
@@ -80,11 +81,7 @@ void check_jobs(struct findings *findings, char *const *hosts, size_t count) {
     if (here.result.status != COLLD_OK || count == 0)
         return;
 
-    struct trial *trials = calloc(count, sizeof *trials);
-    if (!trials) {
-        found_bad(findings, FINDING_PROBLEM, "host", NULL, "out of memory");
-        return;
-    }
+    struct trial *trials = must_allocate(count, sizeof *trials);
     for (size_t i = 0; i < count; i++)
         trials[i].root = hosts[i];
     in_parallel(run_trial, trials, count, sizeof *trials);

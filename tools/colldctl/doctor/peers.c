@@ -1,3 +1,4 @@
+#include "tools/colldctl/allocate.h"
 #include "tools/colldctl/doctor/checks.h"
 #include "tools/colldctl/doctor/parallel.h"
 #include "tools/colldctl/report.h"
@@ -82,11 +83,7 @@ static void report_probe(struct findings *findings, const struct probe *probe, c
 }
 
 static void probe_all(struct findings *findings, const json_t *daemons, const json_t *own) {
-    struct probe *probes = calloc(json_array_size(daemons) + 1, sizeof *probes);
-    if (!probes) {
-        found_bad(findings, FINDING_PROBLEM, "peer", NULL, "out of memory");
-        return;
-    }
+    struct probe *probes = must_allocate(json_array_size(daemons), sizeof *probes);
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(daemons); i++) {
         const json_t *daemon = json_array_get(daemons, i);

@@ -211,16 +211,10 @@ static bool list_chooses(const struct rule_list *list) {
     return false;
 }
 
-static bool has_gap(const struct region *piece, void *context) {
-    (void)piece;
-    (void)context;
-    return false;
-}
-
 /* A last rule takes what the others leave, so that it cannot fall to the rules of the family. */
 static void write_list(FILE *stream, const struct rule_list *list, enum collective collective) {
     struct region all = region_of_all_calls();
-    struct subtraction rest = {collective, list->regions, list->count, has_gap, NULL, MOST_STEPS};
+    struct subtraction rest = {collective, list->regions, list->count, .steps_left = MOST_STEPS};
     bool open = !region_subtract(&all, &rest);
     fputc('\n', stream);
     for (const struct rule *rule = list->rules; rule < list->rules + list->count; rule++) {
@@ -256,13 +250,6 @@ void import_write(FILE *stream, const struct import *import) {
     for (enum collective collective = 0; collective < COLLECTIVES; collective++)
         if (rule_for(collective).scope == SCOPE_FAMILY)
             write_family(stream, import, collective);
-}
-
-int collective_find(const char *name) {
-    for (int collective = 0; collective < COLLECTIVES; collective++)
-        if (strcasecmp(collectives[collective].name, name) == 0)
-            return collective;
-    return -1;
 }
 
 const char *list_item(const char *const *list, size_t capacity, uint64_t index) {

@@ -63,6 +63,5 @@ bool import_add(struct import *import, const struct rule *rule);
 
 void import_write(FILE *stream, const struct import *import);
 
-/* In any letter case. They give -1 and NULL if there is none. */
-int collective_find(const char *name);
+/* NULL if there is none. */
 const char *list_item(const char *const *list, size_t capacity, uint64_t index);

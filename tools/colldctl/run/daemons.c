@@ -1,7 +1,7 @@
 #include "tools/colldctl/run/daemons.h"
 
-#include "proto/attach.h"
 #include "tools/colldctl/cli.h"
+#include "tools/colldctl/report.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,12 +28,8 @@ const char *daemons_socket(const struct daemons *daemons, int node) {
 }
 
 colld_status daemons_ask_address(const struct daemons *daemons, int node, struct error *reply) {
-    int connection = attach_connect(daemons_socket(daemons, node), reply);
-    if (connection < 0)
-        return reply->status;
-    attach_call(connection, &(struct attach_request){.kind = ATTACH_ADDRESS}, reply, NULL);
-    close(connection);
-    return reply->status;
+    return daemon_call(daemons_socket(daemons, node),
+                       (struct attach_request){.kind = ATTACH_ADDRESS}, reply);
 }
 
 static int make_folder(struct daemons *daemons) {
@@ -59,7 +55,7 @@ static int write_key(const char *path, const char *key) {
     return status;
 }
 
-static int find_colld(char path[PATH_MAX]) {
+int daemons_find_colld(char path[PATH_MAX]) {
     char self[PATH_MAX];
     if (supervisor_find_self(self) != EXIT_SUCCESS)
         return EXIT_FAILURE;
@@ -107,7 +103,7 @@ static int await_socket(struct daemons *daemons, int node) {
 
 static int start_private(struct daemons *daemons, const struct daemon_options *options) {
     char colld[PATH_MAX], key_path[PATH_MAX];
-    if (find_colld(colld) != EXIT_SUCCESS || make_folder(daemons) != EXIT_SUCCESS)
+    if (daemons_find_colld(colld) != EXIT_SUCCESS || make_folder(daemons) != EXIT_SUCCESS)
         return EXIT_FAILURE;
     snprintf(key_path, sizeof key_path, "%s/key", daemons->folder);
     int status = daemons->networked ? write_key(key_path, options->key) : EXIT_SUCCESS;

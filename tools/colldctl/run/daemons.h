@@ -36,6 +36,9 @@ struct daemons {
     } nodes[MAX_PRIVATE_DAEMONS];
 };
 
+/* The one beside colldctl. Returns an exit status, having explained a failure. */
+int daemons_find_colld(char path[PATH_MAX]);
+
 /* Both explain a failure and return an exit status. Stop must follow start, even a failed one. */
 int daemons_start(struct daemons *daemons, const struct daemon_options *options);
 int daemons_stop(struct daemons *daemons);
