@@ -1,6 +1,7 @@
 #include "daemon/config.h"
 
 #include "colls/select/scanner.h"
+#include "colls/select/text_file.h"
 #include "daemon/base/log.h"
 
 #include <ctype.h>
@@ -8,10 +9,11 @@
 #include <ini.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MAX_FILE_BYTES = 1 << 20, MAX_MISTAKES = 20 };
+enum { MAX_FILE_MIB = 1, MAX_MISTAKES = 20 };
 
 struct reader {
     const char *path;
@@ -60,7 +62,7 @@ static char *next_line(char *buffer, int capacity, void *context) {
     if (!line || reader->mistakes >= MAX_MISTAKES)
         return NULL;
     reader->line++;
-    line += strspn(line, " \t\r");
+    line += strspn(line, " \t");
     cut_comment(line);
     if (strstr(line, "\xc2\xa0")) {
         complain(reader, "the line has a no-break space, as pasted text may; type it again");
@@ -149,38 +151,19 @@ static void take_keys_beside_file(struct reader *reader) {
     }
 }
 
-static char *read_text(const char *path) {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    static char text[MAX_FILE_BYTES + 2];
-    FILE *file = fopen(path, "re");
-    size_t bytes = file ? fread(text, 1, MAX_FILE_BYTES + 1, file) : 0;
-    const char *problem = NULL;
-    if (!file || ferror(file))
-        problem = strerror(errno);
-    else if (bytes > MAX_FILE_BYTES)
-        problem = "it is larger than 1 MiB";
-    else if (strlen(text) != bytes)
-        problem = "it has zero bytes, as UTF-16 does; save it as UTF-8";
-    else if (strchr(text, '\r') && !strchr(text, '\n'))
-        problem = "its lines end with carriage returns alone; save it with Unix line endings";
-    if (file)
-        fclose(file);
-    if (problem) {
-        log_error("cannot read the configuration %s (%s)", path, problem);
-        return NULL;
-    }
-    return strncmp(text, byte_order_mark, 3) == 0 ? text + 3 : text;
-}
-
 bool config_read(struct settings *settings) {
     struct reader reader = {.path = settings->config_file, .settings = settings};
     for (enum setting_id id = 0; id < SETTINGS; id++)
         reader.is_overridden[id] = settings->given[id] != NULL;
-    reader.rest = read_text(reader.path);
-    if (!reader.rest)
+    struct error error;
+    char *text = reader.rest = text_file_read(reader.path, MAX_FILE_MIB, &error);
+    if (!text) {
+        log_error("cannot read the configuration %s (%s)", reader.path, error.text);
         return false;
+    }
     /* inih tells only of the first line that it rejects, so next_line reports them. */
     ini_parse_stream(next_line, &reader, take_setting, &reader);
+    free(text);
     if (settings->key_count == 0)
         take_keys_beside_file(&reader);
     return reader.mistakes == 0;

@@ -2,6 +2,7 @@
 
 #include "colls/plan/array.h"
 #include "colls/select/parse.h"
+#include "colls/select/text_file.h"
 
 #include <errno.h>
 #include <fcntl.h>

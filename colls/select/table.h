@@ -30,6 +30,5 @@ struct rules table_fallback_rules(const struct table *table);
 
 enum { MAX_TABLE_BYTES = 16 << 20 };
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define TABLE_FORMAT "colld-table"
 enum { TABLE_VERSION = 1 };

@@ -27,6 +27,7 @@ test_a_file_means_the_same_however_it_was_saved() {
     local text
     for text in 'workers=2\ncpus=0' \
         '\xef\xbb\xbf[colld]\r\nworkers = 2\r\n\r\ncpus = 0\r\n' \
+        '# note\rworkers = 2\rcpus = 0\r' \
         '; note\n  workers\t= 2 # two\n\tcpus: 0 ; one\n' \
         "[Colld] # note\nWorkers = \"2\"\nCPUS = '0'  \n#$(printf '%0900d' 0)\n"; do
         printf '%b' "$text" >c
@@ -49,7 +50,6 @@ test_each_mistake_is_named_with_its_line() {
     expect_mistake "table = $(printf '%0300d' 0)" 'c:1: a setting can take'
     expect_mistake 'workers =\xc2\xa02' 'c:1: .* no-break space'
     expect_mistake 'w\0o\0' 'UTF-16'
-    expect_mistake '# note\rworkers = 2\r' 'carriage returns'
     expect_mistake '\e[2J = 1' 'unknown key "\?\[2J"'
     expect_mistake 'workers 2\nquiet\ncpu = 1' 'c:1: expected NAME = VALUE'
     expect_equal "$(cut -d : -f 4 err | xargs)" '1 2 3'

@@ -1,9 +1,9 @@
 #include "tools/colldctl/table_import.h"
 
+#include "colls/select/text_file.h"
 #include "tools/colldctl/cli.h"
 #include "tools/colldctl/import/import.h"
 
-#include <errno.h>
 #include <string.h>
 #include <strings.h>
 
@@ -35,30 +35,10 @@ static const struct format *find_format(const char *name) {
     exit(cli_usage_error("--from takes ompi, ucc or mpich, not \"%s\"", name));
 }
 
-/* `text` has room for MAX_TABLE_BYTES and a terminator. Returns what is wrong, or NULL. */
-static const char *read_text(const char *path, char *text) {
-    FILE *stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
-    if (!stream)
-        return strerror(errno);
-    size_t bytes = fread(text, 1, MAX_TABLE_BYTES + 1, stream);
-    const char *problem = ferror(stream) ? strerror(errno) : NULL;
-    fclose(stream);
-    if (problem || bytes > MAX_TABLE_BYTES)
-        return problem ? problem : "it is larger than 16 MiB";
-    text[bytes] = '\0';
-    if (strlen(text) < bytes)
-        return "it holds a zero byte; save it as UTF-8, not UTF-16";
-    for (char *end = text; (end = strchr(end, '\r')); end++) /* Lines may end in CR alone. */
-        *end = end[1] == '\n' ? ' ' : '\n';
-    return text[strspn(text, " \t\n")] ? NULL : "it is empty";
-}
-
-static int convert(struct import *import, const struct format *format, char *text) {
-    const char *problem = read_text(import->name, text);
-    if (problem)
-        return cli_fail("%s: %s", import->name, problem);
-    size_t mark = strlen(BYTE_ORDER_MARK);
-    if (!format->read(import, strncmp(text, BYTE_ORDER_MARK, mark) == 0 ? text + mark : text))
+static int convert(struct import *import, const struct format *format, const char *text) {
+    if (!text[strspn(text, " \t\n")])
+        return cli_fail("%s: it is empty", import->name);
+    if (!format->read(import, text))
         return cli_fail("%s:%s", import->name, import->error.text);
 
     import_write(stdout, import);
@@ -95,8 +75,11 @@ int table_import(int argc, char **argv) {
     import.name = argv[optind];
     import.library = format->library;
     import_init(&import);
-    char *text = malloc(MAX_TABLE_BYTES + 1);
-    int status = text ? convert(&import, format, text) : cli_fail("out of memory");
+    struct error error;
+    char *text = text_file_read(strcmp(import.name, "-") == 0 ? NULL : import.name,
+                                MAX_TABLE_BYTES / MIB, &error);
+    int status =
+        text ? convert(&import, format, text) : cli_fail("%s: %s", import.name, error.text);
     free(text);
     import_fini(&import);
     return status;

@@ -1,17 +1,16 @@
 #include "tools/colldctl/run/hostlist.h"
 
+#include "colls/select/text_file.h"
 #include "proto/error.h"
 #include "tools/colldctl/allocate.h"
 #include "tools/colldctl/cli.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <string.h>
 
 #define BLANKS " \t"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-enum { MAX_FILE_BYTES = 64 * MIB };
+enum { MAX_FILE_MIB = 64 };
 
 static bool reject(struct error *error, const char *wanted, const char *found) {
     error_set(error, COLLD_ERR_INVALID, "expected %s, but found \"%.80s\"", wanted, found);
@@ -109,14 +108,10 @@ int hostlist_add_names(struct hostlist *list, const char *names) {
 }
 
 static int add_lines(struct hostlist *list, const char *path, char *text) {
-    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        text += strlen(BYTE_ORDER_MARK);
     int slots_before = list->slots;
-    for (int number = 1; *text; number++) {
-        char *line = text;
-        text += strcspn(text, "\r\n");
-        text += strncmp(text, "\r\n", 2) == 0 ? 2 : *text != '\0';
-        line[strcspn(line, "#\r\n")] = '\0';
+    for (int number = 1; text; number++) {
+        char *line = strsep(&text, "\n");
+        line[strcspn(line, "#")] = '\0';
         struct error error;
         if (line[strspn(line, BLANKS)] && !add_host(list, line, &error))
             return cli_fail("%s:%d: %s", path, number, error.text);
@@ -125,21 +120,11 @@ static int add_lines(struct hostlist *list, const char *path, char *text) {
 }
 
 int hostlist_add_file(struct hostlist *list, const char *path) {
-    FILE *stream = fopen(path, "re");
-    if (!stream)
-        return cli_fail("cannot read %s (%s)", path, strerror(errno));
-    char *text = must_allocate(MAX_FILE_BYTES + 2, 1); /* Only what is read takes memory. */
-    size_t bytes = fread(text, 1, MAX_FILE_BYTES + 1, stream);
-    int status;
-    if (ferror(stream))
-        status = cli_fail("cannot read %s (%s)", path, strerror(errno));
-    else if (strlen(text) < bytes)
-        status = cli_fail("%s is not plain text; save it as UTF-8", path);
-    else if (bytes > MAX_FILE_BYTES)
-        status = cli_fail("%s is larger than 64 MiB", path);
-    else
-        status = add_lines(list, path, text);
+    struct error error;
+    char *text = text_file_read(path, MAX_FILE_MIB, &error);
+    if (!text)
+        return cli_fail("cannot read %s (%s)", path, error.text);
+    int status = add_lines(list, path, text);
     free(text);
-    fclose(stream);
     return status;
 }
