@@ -23,7 +23,7 @@ static const struct command {
     {"explain", command_explain, "Show which algorithm a call gets, and why"},
     {"bench", command_bench, "Time a collective over a range of sizes, and check its results"},
     {"tune", command_tune, "Time the algorithms on real nodes, and write a table"},
-    {"table", command_table, "Check or import a threshold table, or print the built-in one"},
+    {"table", command_table, "Check, load or import a table, or print the built-in one"},
     {"doctor", command_doctor, "Check this node and its peers, and say how to fix what is wrong"},
     {"keygen", command_keygen, "Make the cluster key"},
 };
