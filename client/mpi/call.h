@@ -80,6 +80,7 @@ SPECIALISED int call_conclude(const struct call *call, int code, colld_status st
     colld_group *private_group = call->form == PERSISTENT ? call->group : NULL;
     if (code == MPI_SUCCESS && status == COLLD_OK) {
         ledger_offload(call->collective);
+        messages_move_now_and_then();
         if (call->form != BLOCKING) {
             *call->handle = request_create(call->communicator, private_group, inner, staging);
             return MPI_SUCCESS;

@@ -195,9 +195,16 @@ enum route communicator_enlist(struct communicator *communicator, bool may_block
         communicator->probation--;
         return ON_PROBATION;
     }
-    *status = make_group(communicator, communicator->name, &communicator->group);
-    if (!may_block)
+    if (communicator->failure != COLLD_OK) { /* The others have it, and would not join a vote. */
+        *status = colld_set_error(communicator->failure,
+                                  "an earlier call could not make the communicator's group");
         return OFFLOADED;
+    }
+    *status = make_group(communicator, communicator->name, &communicator->group);
+    if (!may_block) {
+        communicator->failure = *status;
+        return OFFLOADED;
+    }
 
     int failed = *status != COLLD_OK;
     REAL(Allreduce)(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_LOR, communicator->handle);

@@ -18,6 +18,7 @@ struct communicator {
     _Atomic(MPI_Comm) handle; /* For errors. It is the world's once the program has freed it. */
     _Atomic long references;  /* The program's, and one for each request. */
     struct spare *spare;      /* Set if the group will serve a later communicator. */
+    colld_status failure;     /* If this rank could not make the group, and had to go on. */
 
     /* The rest is the same on all its ranks. */
     uint64_t name;

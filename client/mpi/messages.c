@@ -11,6 +11,8 @@ static MPI_Comm silent_world;
 /* Requests that the layer did not see start, and inactive ones, make it too low. */
 static _Atomic long pending;
 
+_Atomic uint8_t messages_turn;
+
 void messages_open(void) {
     REAL(Comm_dup)(MPI_COMM_WORLD, &silent_world);
 }

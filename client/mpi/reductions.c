@@ -5,6 +5,7 @@
 
 enum {
     LARGEST_OPERAND_BYTES = 64 << 10, /* That colld_op_create takes. */
+    LARGEST_ROW_BYTES = 512 << 10,    /* One operand for each rank of a reduce-scatter. */
     /* Past both of these, a fold would be much slower than MPI's own reduction. */
     FOLD_BYTES = 1 << 20,
     FOLD_INPUTS = 8,
@@ -85,16 +86,18 @@ SPECIALISED int check_arguments(const struct call *call, const struct reduction 
 }
 
 /* Swaps the program's buffers for packed ones in host memory, where they are not that already. Each
- * of MPI's elements is `per_element` of `type`. */
+ * of MPI's elements is `per_element` of `type`. A call in place stays so, because a table may need
+ * all ranks to agree on that, and others may have nothing to swap. */
 static int stage(struct translation *t, struct shares shares, bool with_output, MPI_Datatype type,
                  size_t per_element) {
     struct buffer in = {ONE_BLOCK, t->in, (MPI_Count)(shares.input * per_element), .type = type};
     struct buffer out = {ONE_BLOCK, t->out, (MPI_Count)(shares.output * per_element), .type = type};
     struct view in_view = {0}, out_view = {0};
-    int code = view_open_input(&in_view, &in, 1, NULL);
-    if (code == MPI_SUCCESS && with_output)
+    bool in_place = with_output && t->in == t->out && shares.input == shares.output;
+    int code = view_open_input(in_place ? &out_view : &in_view, &in, 1, NULL);
+    if (code == MPI_SUCCESS && with_output && !in_place)
         code = view_open(&out_view, &out, 1, NULL);
-    t->in = in_view.data;
+    t->in = in_place ? out_view.data : in_view.data;
     t->out = out_view.data;
     t->staging = (struct staging){in_view.parcel, out_view.parcel, NULL};
     return code;
@@ -225,10 +228,14 @@ static int reduce_by_fold(struct call call, const struct reduction *reduction, s
     return call_conclude(&call, code, status, inner, t.staging);
 }
 
+static bool fits_callback(const struct call *call, size_t bytes) {
+    return bytes > 0 && bytes <= LARGEST_OPERAND_BYTES &&
+           (!is_scattered(call) || bytes * (size_t)call->communicator->size <= LARGEST_ROW_BYTES);
+}
+
 static int reduce_without_kernel(struct call call, struct reduction reduction, struct shares shares,
                                  const struct layout *layout) {
-    bool folds =
-        call.form != BLOCKING || layout->bytes == 0 || layout->bytes > LARGEST_OPERAND_BYTES;
+    bool folds = call.form != BLOCKING || !fits_callback(&call, layout->bytes);
     size_t gathered = shares.largest * (size_t)call.communicator->size;
     if (folds && gathered > FOLD_INPUTS * shares.input && gathered * layout->bytes > FOLD_BYTES)
         return call_fall_back(&call, TOO_LARGE_TO_FOLD);

@@ -1,6 +1,7 @@
 #include "client/mpi/requests.h"
 
 #include "client/mpi/errors.h"
+#include "client/mpi/messages.h"
 #include "client/mpi/self.h"
 
 #include <pthread.h>
@@ -61,6 +62,7 @@ int request_start(struct request *request) {
     if (code != MPI_SUCCESS)
         return error_raise(request->communicator->handle, code);
     request->state = RUNNING;
+    messages_move_now_and_then();
     return MPI_SUCCESS;
 }
 
@@ -137,7 +139,7 @@ static void dispose(void *record) {
     if (request->communicator)
         release_parts(request);
     else
-        REAL(Request_free)(&request->handle);
+        self_free_idle_request(request->handle);
     free(request);
 }
 

@@ -22,6 +22,16 @@ MPI_Request self_idle_request(void) {
     return request;
 }
 
+/* Open MPI 5's Fortran bindings take the request of a persistent v or w collective for one of their
+ * own kind, and overwrite fields that only a start or a free would read. */
+void self_free_idle_request(MPI_Request request) {
+#ifdef OPEN_MPI
+    (void)request;
+#else
+    REAL(Request_free)(&request);
+#endif
+}
+
 int self_copy(const void *from, MPI_Datatype from_type, void *to, MPI_Datatype to_type) {
     static pthread_mutex_t tag_lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&tag_lock);

@@ -11,6 +11,7 @@ void self_close(void);
 
 /* A persistent request that is never started. */
 MPI_Request self_idle_request(void);
+void self_free_idle_request(MPI_Request request); /* Only in MPI_Finalize. */
 
 /* Copies between two descriptions of the same bytes. Returns an MPI error code. */
 int self_copy(const void *from, MPI_Datatype from_type, void *to, MPI_Datatype to_type);

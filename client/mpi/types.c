@@ -207,7 +207,8 @@ static bool packs_in_order(MPI_Datatype handle, size_t bytes) {
            memcmp(places, packed, bytes) == 0;
 }
 
-/* A type without gaps may still list its bytes out of order. */
+/* A type without gaps may still list its bytes out of order. One without bytes is not dense, so
+ * that colld gets no address for it, which it might take for a call in place. */
 static struct layout layout_of(MPI_Datatype handle, int combiner) {
     MPI_Count bytes = 0;
     MPI_Aint lower_bound = 0, extent = 0, first = 0, span = 0;
@@ -215,7 +216,7 @@ static struct layout layout_of(MPI_Datatype handle, int combiner) {
     REAL(Type_get_extent)(handle, &lower_bound, &extent);
     REAL(Type_get_true_extent)(handle, &first, &span);
     bool dense =
-        bytes == extent && bytes == span && first == 0 &&
+        bytes > 0 && bytes == extent && bytes == span && first == 0 &&
         (is_array_of_predefined(handle, combiner) || packs_in_order(handle, (size_t)bytes));
     return (struct layout){(size_t)bytes, lower_bound, extent, first, (size_t)span, dense};
 }

@@ -75,16 +75,35 @@ static void check_intercommunicator(void) {
     MPI_Comm_free(&half);
 }
 
-/* Rank 1 cannot take the files of a group. */
-static void check_without_descriptors(void) {
-    MPI_Comm comm;
-    MPI_Comm_dup(WORLD, &comm);
+/* Rank 1 then cannot take the files of a group. Returns the limit to restore. */
+static struct rlimit forbid_descriptors(void) {
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){rank == 1 ? 0 : limit.rlim_cur, limit.rlim_max});
+    return limit;
+}
+
+static void check_without_descriptors(void) {
+    MPI_Comm comm;
+    MPI_Comm_dup(WORLD, &comm);
+    struct rlimit limit = forbid_descriptors();
     expect_sum(comm);
     setrlimit(RLIMIT_NOFILE, &limit);
     expect_sum(comm);
+    MPI_Comm_free(&comm);
+}
+
+/* A nonblocking call cannot agree to fall back, so it fails, and so do all later ones. */
+static void check_lost_group(void) {
+    MPI_Comm comm;
+    MPI_Request request;
+    MPI_Comm_dup(WORLD, &comm);
+    MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+    struct rlimit limit = forbid_descriptors();
+    int code = MPI_Ibarrier(comm, &request);
+    setrlimit(RLIMIT_NOFILE, &limit);
+    CHECK(code != MPI_SUCCESS || MPI_Wait(&request, MPI_STATUS_IGNORE) != MPI_SUCCESS);
+    CHECK(MPI_Barrier(comm) != MPI_SUCCESS);
     MPI_Comm_free(&comm);
 }
 
@@ -155,6 +174,8 @@ static const struct scenario {
     {"gpu", load_gpu},
     {"errors", check_errors},
     {"mismatch", check_mismatch},
+    {"polling", check_polling},
+    {"lost_group", check_lost_group},
     {"fatal", make_fatal_mistake},
 };
 

@@ -89,6 +89,7 @@ void check_communicators(void);
 void check_churn(void);
 void check_threads(void);
 void check_requests(void);
+void check_polling(void);
 void check_huge(void);
 void check_errors(void);
 void check_mismatch(void);

@@ -20,6 +20,12 @@ expect_one_warning() {
     expect_match err "allreduce +$(wc -w <<<"$1") left to MPI: the job has not joined colld"
 }
 
+# load_table RULE...
+load_table() {
+    printf '%s\n' 'colld-table 1' "$@" >table
+    COLLD_SOCKET=a.sock expect_status 0 colldctl table load table
+}
+
 start_two_daemons() {
     make_key key
     start_daemon a key
@@ -40,13 +46,20 @@ test_results_are_those_of_mpi_alone_on_one_daemon_and_on_two() {
     expect_equal "$(COLLD_SOCKET=b.sock colldctl status --json | jq '.counters.bytes_sent > 1e6')" true
 }
 
+test_a_rank_that_never_waits_moves_its_messages() {
+    start_daemon a
+    expect_offloaded "a a" polling
+}
+
 test_threads() {
     start_two_daemons
     expect_offloaded "a b a" threads
 }
 
 [ "$family" = openmpi ] || test_large_counts() {
-    build_checker large -DLARGE_COUNTS
+    cp -r "$built/objects" "$built/large-objects"
+    compile_checker large-objects -DLARGE_COUNTS "$sources"/{movements,reductions}.c
+    link_checker large-objects large
     start_daemon a
     program=$built/large expect_offloaded "a a" bold movements reductions
 }
@@ -58,22 +71,26 @@ test_threads() {
 }
 
 test_fortran() {
-    mpi_tool mpif90 -w -fallow-argument-mismatch -ffree-line-length-none "$sources/programs/fortran.F90" -o fortran
+    local prefix=MPI binding persistent=$'alltoallv 2 offloaded\nalltoallw 2 offloaded\n'
+    [[ $family = mpich || $(mpi_tool mpif90 --showme:version 2>&1) != *'Open MPI 4.'* ]] || prefix=MPIX
+    mpi_tool mpif90 -w -fallow-argument-mismatch -ffree-line-length-none "$sources/programs/fortran.F90" \
+        -DALLTOALLV_INIT=${prefix}_Alltoallv_init -DALLTOALLW_INIT=${prefix}_Alltoallw_init -o fortran
     start_daemon a
-    local binding
+    local pml=ucx # Open MPI's requests are laid out differently with it.
     for binding in mpif.h mpi mpi_f08; do
         program=./fortran COLLD_MPI_REPORT=1 expect_status 0 run_on "a a" "$binding"
         expect_report "\
 barrier 2 offloaded
 allreduce 8 offloaded
 allgather 2 offloaded
-scan 2 offloaded"
+${persistent}scan 2 offloaded"
+        persistent='' pml='' # Those are only for the first.
     done
 }
 
 test_a_program_that_loads_mpi_late() {
     build_shim late_loader late_loader
-    build_checker checker.so -shared -fPIC
+    link_checker objects checker.so -shared
     start_daemon a
     program=$built/late_loader COLLD_MPI_REPORT=1 expect_status 0 run_on "a a" checker.so sum
     expect_report "allreduce 2 offloaded"
@@ -99,9 +116,8 @@ neighbor_allgather 3 left to MPI: colld has no neighborhood collectives"
 }
 
 test_a_table_leaves_a_range_to_mpi() {
-    printf '%s\n' 'colld-table 1' 'any bytes >= 1K -> mpi' >table
     start_daemon a
-    COLLD_SOCKET=a.sock expect_status 0 colldctl table load table
+    load_table 'any bytes >= 1K -> mpi'
     COLLD_MPI_REPORT=1 expect_status 0 run_on "a a" movements reductions
     expect_match err 'bcast +24 left to MPI: a rule of the table names mpi'
     expect_match err 'bcast +50 offloaded'
@@ -125,7 +141,7 @@ test_all_fall_back_if_some_rank_has_no_daemon() {
     expect_one_warning "a missing missing" 'rank 1 .*no daemon answers'
 }
 
-build_checker checker || exit
+compile_checker objects "$sources"/*.c && link_checker objects checker || exit
 if [ "$family" = mpich ]; then
     run_tests
     exit
@@ -133,25 +149,28 @@ fi
 
 # The rest does not depend on the MPI.
 
-# CUDA is loaded only after MPI has started.
+# CUDA is loaded only after MPI has started. The table makes the ranks agree on what is in place,
+# although only some of them pack a datatype or copy from a GPU.
 test_buffers_on_gpus() {
     build_shim mock_gpu libmock-cuda.so -shared -fPIC
     build_shim mock_gpu libmock-hip.so -shared -fPIC -DHIP
     start_daemon a
+    load_table {allreduce,allgather,alltoall}' in_place -> chunk=4K'
     also_preload=$built/libmock-hip.so expect_offloaded "a a a" bold gpu movements reductions
 }
 
 test_it_prints_nothing_unless_asked() {
     start_daemon a
-    expect_status 0 run_on "a a" sum
-    expect_equal "$(cut -d ' ' -f 1 out err)" sum
+    expect_status 0 run_on "a a" sum lost_group
+    expect_equal "$(cut -d ' ' -f 1 out err | xargs)" "sum lost_group"
 }
 
-test_many_ranks_leave_large_nonblocking_operations_to_mpi() {
+test_large_operands_on_many_ranks() {
     start_daemon a
     COLLD_MPI_REPORT=1 expect_status 0 run_on "a a a a a a a a a" large_operands
     expect_report "\
 allreduce 9 offloaded
+reduce_scatter_block 27 offloaded
 allreduce 18 left to MPI: the operands are too large for each rank to combine them itself"
 }
 

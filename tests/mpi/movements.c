@@ -192,6 +192,25 @@ static void check_interleaved_blocks(void) {
         CHECK(memory[received[peer]] == peer + 1);
 }
 
+/* Nor does it for rank 0, whose datatype has no bytes. */
+static void check_sending_an_empty_type(void) {
+    int memory[MAX_SIZE] = {0}, zeros[MAX_SIZE] = {0};
+    int ones[MAX_SIZE], received[MAX_SIZE], places[MAX_SIZE];
+    for (int peer = 0; peer < size; peer++) {
+        ones[peer] = 1;
+        received[peer] = peer > 0;
+        places[peer] = peer - 1;
+    }
+    MPI_Datatype empty;
+    MPI_Type_contiguous(0, MPI_INT, &empty);
+    MPI_Type_commit(&empty);
+    MPI_Alltoallv(rank == 0 ? memory : &rank, ones, zeros, rank == 0 ? empty : MPI_INT, memory,
+                  received, places, MPI_INT, WORLD);
+    MPI_Type_free(&empty);
+    for (int peer = 1; peer < size; peer++)
+        CHECK(memory[peer - 1] == peer);
+}
+
 static void check_absolute_addresses(void) {
     double value = rank + 0.5;
     MPI_Aint address;
@@ -224,6 +243,7 @@ void check_movements(void) {
     if (is_bold) {
         check_sending_from_the_output();
         check_interleaved_blocks();
+        check_sending_an_empty_type();
     }
     check_absolute_addresses();
     check_barriers();

@@ -19,10 +19,14 @@ mpi_tool() {
         "$path" "${@:2}"
 }
 
-build_checker() {
-    mpi_tool mpicc -std=c11 -D_GNU_SOURCE -Og -Wall -Wextra -Werror -I"$sources/../.." -pthread \
-        "$sources"/*.c -ldl -o "$built/$1" "${@:2}"
-}
+# compile_checker FOLDER OPTION_OR_SOURCE...: leaves the objects in $built/FOLDER.
+compile_checker() (
+    mkdir -p "$built/$1" && cd "$built/$1" &&
+        mpi_tool mpicc -c -std=c11 -D_GNU_SOURCE -fPIC -Wall -Wextra -Werror -I"$sources/../.." "${@:2}"
+)
+
+# link_checker FOLDER NAME OPTION...
+link_checker() { mpi_tool mpicc -pthread "$built/$1"/*.o -ldl -o "$built/$2" "${@:3}"; }
 
 build_shim() { gcc -D_GNU_SOURCE "$sources/shims/$1.c" -ldl -o "$built/$2" "${@:3}"; }
 
@@ -32,7 +36,8 @@ run_on() {
     if [ "$family" = openmpi ]; then
         # The basic collectives are the reference, because the tuned ones mishandle mixed datatypes.
         options=(--allow-run-as-root --oversubscribe --bind-to none --mca plm_rsh_agent false
-            --mca pml ob1 --mca btl "^tcp,openib,ofi,uct" --mca osc sm
+            --mca pml "${pml:-ob1}" --mca pml_ucx_tls any --mca pml_ucx_devices any -x "UCX_TLS=sm,self"
+            --mca btl "^tcp,openib,ofi,uct" --mca osc sm
             --mca coll "basic,inter,libnbc,self" --mca mpi_yield_when_idle 1)
         [ -n "${MPI_PREFIX:-}" ] || options+=(--mca oob_tcp_if_include lo) # Version 5 refuses it.
     else

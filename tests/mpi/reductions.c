@@ -159,4 +159,7 @@ void check_reductions(void) {
 void check_large_operands(void) {
     trial = (struct trial){ALLREDUCE, {.maps = 1, .count = 20011}, .in_place = true};
     compare(0);
+    /* colld takes an operand of this size, but not one for each of nine ranks. */
+    trial = (struct trial){REDUCE_SCATTER_BLOCK, {.maps = 8000, .count = 1}, .in_place = false};
+    compare(0);
 }

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum form { WAIT, WAITALL, WAITANY, WAITSOME, TEST, TESTALL, TESTANY, TESTSOME, GET_STATUS, FORMS };
 
@@ -104,6 +105,43 @@ static void check_messages_move_during(enum mode mode) {
     MPI_Wait(&barrier, MPI_STATUS_IGNORE);
     MPI_Wait(&receive, MPI_STATUS_IGNORE);
     CHECK(rank > 1 || message[sizeof message - 1] == (char)mode);
+}
+
+/* Rank 1 polls until rank 0 has taken its message. Rank 0 comes last to each call, so never waits.
+ */
+static void check_messages_move_in_a_late_rank(enum mode mode) {
+    note("messages move in a rank that never waits, mode %d", mode);
+    MPI_Request message = MPI_REQUEST_NULL, poll = MPI_REQUEST_NULL;
+    if (rank == 0)
+        MPI_Irecv(NULL, 0, MPI_INT, 1, 0, WORLD, &message);
+    MPI_Barrier(WORLD);
+    if (rank == 1) {
+        usleep(5000);
+        MPI_Issend(NULL, 0, MPI_INT, 0, 0, WORLD, &message);
+    }
+    int is_taken = false;
+    if (mode == PERSISTENT)
+        CALL(mode, &poll, Bcast, bcast, &is_taken, 1, MPI_INT, 1);
+    for (int round = 0; !is_taken; round++) {
+        CHECK(round < 2000);
+        if (rank == 0)
+            usleep(round == 0 ? 10000 : 500);
+        if (rank == 1)
+            MPI_Test(&message, &is_taken, MPI_STATUS_IGNORE);
+        if (mode == PERSISTENT)
+            MPI_Start(&poll);
+        else
+            CALL(mode, &poll, Bcast, bcast, &is_taken, 1, MPI_INT, 1);
+        MPI_Wait(&poll, MPI_STATUS_IGNORE);
+    }
+    if (mode == PERSISTENT)
+        MPI_Request_free(&poll);
+    MPI_Wait(&message, MPI_STATUS_IGNORE);
+}
+
+void check_polling(void) {
+    for (enum mode mode = BLOCKING; mode < MODES; mode++)
+        check_messages_move_in_a_late_rank(mode);
 }
 
 /* The standard lets ranks start them in any order. */

@@ -125,6 +125,29 @@ contains
     call MPI_Op_free(first, error)
   end subroutine
 
+#ifdef MPIF_H
+  ! Open MPI 5's bindings of these two write to the request.
+  subroutine check_persistent()
+    integer, volatile :: sent(ranks), got(ranks, 2)
+    integer :: ones(ranks), places(ranks), offsets(ranks), types(ranks), requests(2), i
+    sent = rank
+    ones = 1
+    places = [(i, i = 0, ranks - 1)]
+    offsets = places * 4
+    types = MPI_INTEGER
+    call ALLTOALLV_INIT(sent, ones, places, MPI_INTEGER, got(1, 1), ones, places, MPI_INTEGER, &
+                        MPI_COMM_WORLD, MPI_INFO_NULL, requests(1), error)
+    call ALLTOALLW_INIT(sent, ones, offsets, types, got(1, 2), ones, offsets, types, &
+                        MPI_COMM_WORLD, MPI_INFO_NULL, requests(2), error)
+    call MPI_Startall(2, requests, error)
+    call MPI_Waitall(2, requests, MPI_STATUSES_IGNORE, error)
+    do i = 1, 2
+      call check(all(got(:, i) == places), 'a persistent alltoall')
+      call MPI_Request_free(requests(i), error)
+    end do
+  end subroutine
+#endif
+
   subroutine run()
     COMM :: reversed
     call MPI_Init(error)
@@ -133,6 +156,9 @@ contains
     call MPI_Comm_split(MPI_COMM_WORLD, 0, -rank, reversed, error)
     call check_blocking(reversed)
     call check_requests(reversed)
+#ifdef MPIF_H
+    call check_persistent()
+#endif
     call MPI_Comm_free(reversed, error)
     call MPI_Finalize(error)
   end subroutine
