@@ -2,8 +2,8 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/net/channel.h"
-#include "daemon/net/sockets.h"
 #include "daemon/net/link.h"
+#include "daemon/net/sockets.h"
 #include "tests/fuzz/fuzzer.h"
 
 #include <string.h>
