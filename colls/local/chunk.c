@@ -95,8 +95,7 @@ uint8_t *chunk_errand(const struct chunk *chunk, bool right) {
 bool call_is_bound(const struct call *call, uint32_t member, enum side side) {
     const struct recipe *recipe = &call->recipe;
     enum reach reach = call->buffers[member][side].reach;
-    bool converts = recipe->reducer.partial_bytes != recipe->reducer.element_bytes ||
-                    recipe->signature.op == COLLD_AVERAGE || recipe->info->family == FAMILY_SCAN;
+    bool converts = recipe->reducer.converts || recipe->info->family == FAMILY_SCAN;
     bool has_own_cells = recipe->info->family == FAMILY_ALLTOALL ||
                          participant_width(call, call->venue->charter.member_ranks[member]) == 1;
     return (reach == REACH_SHARED || reach == REACH_STAGED) && !recipe_is_local(recipe) &&

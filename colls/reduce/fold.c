@@ -1,4 +1,5 @@
 /* Cuts a fold into the pieces that its kernel takes. */
+#include "colls/reduce/string_copy.h"
 #include "colls/reduce/variants.h"
 #include "colls/reduce/vector.h"
 
@@ -8,6 +9,8 @@
 #define TILE_BYTES (8 * KIB)
 /* Up to here, libc copies with vectors too. */
 #define BULK_BYTES KIB
+/* From here, a string instruction earns back its start. */
+#define STRING_BYTES (8 * KIB)
 
 static const struct operand *first_streamed(const struct fold *fold) {
     for (size_t t = 0; t < fold->target_count; t++)
@@ -54,10 +57,40 @@ static const struct kernel *copying_kernel(void) {
 
 void copy_bulk(struct operand to, const void *from, size_t bytes) {
     struct operand source = {(void *)from, FORM_ELEMENTS};
-    if (bytes > BULK_BYTES || to.form == FORM_STREAMED)
+    if (bytes >= STRING_BYTES && to.form != FORM_STREAMED && string_copy)
+        string_copy(to.data, from, bytes);
+    else if (bytes > BULK_BYTES || to.form == FORM_STREAMED)
         fold_in_registers(copying_kernel(), &(struct fold){&source, 1, &to, 1, 1}, bytes);
     else if (bytes > 0)
         memmove(to.data, from, bytes); /* A rank can lie to a lane that its buffers are apart. */
+}
+
+/* A fold of inputs alone writes lines that it has not read, and that another core may hold. */
+static bool gains_by_string_copy(const struct fold *fold) {
+    for (size_t s = 0; s < fold->source_count; s++)
+        if (fold->source_count > 1 && fold->sources[s].form == FORM_PARTIAL)
+            return false;
+    return string_copy && !first_streamed(fold);
+}
+
+/* For a kernel that does not convert. A single source is its own result. */
+__attribute__((noinline)) static void fold_then_copy(const struct kernel *kernel,
+                                                     const struct fold *fold, size_t bytes) {
+    _Alignas(CACHE_LINE) char tile[2 * TILE_BYTES];
+    struct operand *sources = alloca(fold->source_count * sizeof *sources);
+    struct fold part = {sources, fold->source_count, &(struct operand){tile, FORM_PARTIAL}, 1, 1};
+    size_t stride = fold->source_count > 1 ? sizeof tile : bytes;
+    for (size_t offset = 0; offset < bytes; offset += stride) {
+        size_t length = MIN(stride, bytes - offset);
+        for (size_t s = 0; s < fold->source_count; s++)
+            sources[s] = (struct operand){(char *)fold->sources[s].data + offset, FORM_PARTIAL};
+        if (fold->source_count > 1)
+            fold_in_registers(kernel, &part, length);
+        const void *result = fold->source_count > 1 ? tile : sources[0].data;
+        for (size_t t = 0; t < fold->target_count; t++)
+            if ((char *)fold->targets[t].data + offset != result)
+                copy_cached((char *)fold->targets[t].data + offset, result, length);
+    }
 }
 
 /* A run of operands that is folded in two aligned buffers, so that a user's function neither sees
@@ -131,8 +164,11 @@ void reduce_fold(const struct reducer *reducer, const struct operand *sources, s
     const struct kernel *kernel = reducer->kernel;
     if (!kernel && source_count == 1)
         kernel = copying_kernel();
-    if (kernel && kernel->vector.fold_lanes)
-        fold_in_registers(kernel, &fold, count * reducer->element_bytes);
-    else
+    size_t bytes = count * reducer->element_bytes;
+    if (!kernel || !kernel->vector.fold_lanes)
         fold_in_tiles(reducer, &fold, count);
+    else if (bytes > STRING_BYTES && !reducer->converts && gains_by_string_copy(&fold))
+        fold_then_copy(kernel, &fold, bytes);
+    else
+        fold_in_registers(kernel, &fold, bytes);
 }

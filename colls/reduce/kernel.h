@@ -1,4 +1,4 @@
-/* What reduce.c asks of the code for one type and operation. */
+/* What fold.c asks of the code for one type and operation. */
 #pragma once
 
 #include "colls/reduce/reduce.h"

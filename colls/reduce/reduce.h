@@ -23,6 +23,7 @@ struct kernel;
 struct reducer {
     size_t element_bytes;
     size_t partial_bytes;
+    bool converts;  /* Elements differ from a partial result. */
     size_t divisor; /* The number of ranks, which an average divides by. The caller sets it. */
     const struct kernel *kernel; /* NULL for a user's operation, for which the caller sets: */
     colld_reduce_fn *user_function;
@@ -42,10 +43,9 @@ colld_status reducer_init(struct reducer *reducer, const struct signature *signa
 void reduce_fold(const struct reducer *reducer, const struct operand *sources, size_t source_count,
                  const struct operand *targets, size_t target_count, size_t count);
 
-/* memcpy, or with FORM_STREAMED a copy past the cache. libc's large copies use a string instruction
- * that on some processors is several times slower when the target lies a few bytes past the source
- * within a page, as malloc's memory does relative to a slot. Like reduce_fold, it ends with the
- * fence that orders streamed stores before later ones. */
+/* memcpy, or with FORM_STREAMED a copy past the cache. libc does not know that another core will
+ * read the result, and on some processors picks a way that is several times slower for that. Like
+ * reduce_fold, it ends with the fence that orders streamed stores before later ones. */
 void copy_bulk(struct operand to, const void *from, size_t bytes);
 
 static inline void copy_cached(void *to, const void *from, size_t bytes) {

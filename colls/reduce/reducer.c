@@ -55,6 +55,7 @@ colld_status reducer_init(struct reducer *reducer, const struct signature *signa
     *reducer = (struct reducer){
         .element_bytes = bytes,
         .partial_bytes = kernel ? bytes * kernel->widening : bytes,
+        .converts = (kernel && kernel->widening > 1) || signature->op == COLLD_AVERAGE,
         .divisor = 1,
         .kernel = kernel,
     };

@@ -5,8 +5,8 @@
 
 #include <stdio.h>
 
-/* More than a tile of the larger types, and an odd number of vectors. */
-enum { COUNT = 1103, SOURCES = 5, LARGEST_BYTES = 32 };
+/* More than a tile of all but the smallest types, and an odd number of vectors. */
+enum { COUNT = 4397, SOURCES = 5, LARGEST_BYTES = 32 };
 
 static uint8_t inputs[SOURCES * COUNT * LARGEST_BYTES];
 static uint8_t output[COUNT * LARGEST_BYTES];
