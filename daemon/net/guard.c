@@ -196,6 +196,7 @@ EXPORTED int connect(int fd, const struct sockaddr *addr, socklen_t len) {
             errno = ECONNREFUSED;
             return -1;
         }
+        socket_stop_pacing(fd);
         /* UCX calls again to finish a connection that is under way. */
         if (endpoint_of_socket(fd).port == 0 && bind_shared(fd, next_source_port(to)) != 0)
             return -1;
@@ -226,6 +227,7 @@ EXPORTED int listen(int fd, int n) {
             errno = EACCES;
             return -1;
         }
+        socket_stop_pacing(fd);
         if (syscall(SYS_listen, fd, n) != 0)
             return -1;
         guard.own.listeners[guard.listener_count++] = (uint16_t)endpoint_of_socket(fd).port;

@@ -4,6 +4,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <netinet/tcp.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -82,4 +84,12 @@ void connection_cut(struct connection connection) {
         shutdown(fd, SHUT_RDWR);
     }
     close(fd);
+}
+
+void socket_stop_pacing(int fd) {
+    static const char plain[] = "reno"; /* The only one that the kernel allows every user. */
+    char name[16] = "";
+    getsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, name, &(socklen_t){sizeof name - 1});
+    if (strncmp(name, "bbr", strlen("bbr")) == 0)
+        setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, plain, sizeof plain - 1);
 }

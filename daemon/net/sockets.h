@@ -37,3 +37,8 @@ struct connection {
 };
 
 void connection_cut(struct connection connection);
+
+/* Takes a socket off BBR, if that is the host's default. BBR spreads a burst out at the rate that
+ * it has seen lately, and a collective is a burst after a pause. Any other choice is the site's.
+ * Call it before the socket connects or listens. */
+void socket_stop_pacing(int fd);
