@@ -7,13 +7,14 @@ enum {
     /* The scheduler gives a yielding process its fair share, so many yields starve the worker. */
     FEW_YIELDS = 3,
 };
-/* Several times what a wake-up costs. */
-#define AWAKE_NS (200 * NS_PER_US)
+/* A wake-up costs a fiftieth of the first. The second is for a core that others may want. */
+#define AWAKE_NS NS_PER_MS
+#define SERVING_NS (200 * NS_PER_US)
 
-static bool has_time_left(struct patience *patience) {
+static bool has_time_left(struct patience *patience, enum temper temper) {
     uint64_t now = now_ns();
     if (patience->deadline_ns == 0)
-        patience->deadline_ns = now + AWAKE_NS;
+        patience->deadline_ns = now + (temper == TEMPER_SERVE ? SERVING_NS : AWAKE_NS);
     return now < patience->deadline_ns;
 }
 
@@ -24,7 +25,7 @@ bool patience_pause(struct patience *patience, enum temper temper) {
         return true;
     }
     if (temper == TEMPER_SLEEP ||
-        (temper == TEMPER_YIELD ? round >= FEW_YIELDS : !has_time_left(patience)))
+        (temper == TEMPER_YIELD ? round >= FEW_YIELDS : !has_time_left(patience, temper)))
         return false;
     sched_yield();
     return true;

@@ -14,8 +14,9 @@
 /* How long a lane that is awake leaves other groups' summonses unread. It looks sooner while it
  * waits for the network, when that costs nothing. */
 #define EVENT_INTERVAL_NS (50 * NS_PER_US)
-/* A reply that is this near is worth the core, even when ranks are queueing for it. */
-#define NETWORK_SPIN_NS (50 * NS_PER_US)
+/* A yield that lasts this long has met a process that computes, and that is taken to go on. */
+#define LONG_YIELD_NS (500 * NS_PER_US)
+#define CONTEST_NS (10 * NS_PER_MS)
 
 #define HURRY_NS (2 * NS_PER_MS)
 #define LONG_WORK_NS (30 * NS_PER_US)
@@ -155,18 +156,27 @@ static bool poll_all(struct lane *lane, const struct patience *patience) {
     return worked;
 }
 
+/* Polling for a long transfer would take half the core from a rank that computes meanwhile. Returns
+ * false when it is better to sleep. */
+static bool pause_politely(struct lane *lane, struct patience *patience) {
+    bool transfers = lane->lone_exchanges == 0 && !LIST_EMPTY(&lane->exchanges);
+    if (transfers && lane->now_ns < lane->contested_until_ns)
+        return false;
+    bool patient = patience_pause(patience, lane->crowded ? TEMPER_SERVE : TEMPER_SPIN);
+    if (transfers && now_ns() - lane->now_ns > LONG_YIELD_NS)
+        lane->contested_until_ns = now_ns() + CONTEST_NS;
+    return patient;
+}
+
 void *lane_main(void *argument) {
     struct lane *lane = argument;
     struct patience patience = {0};
-    uint64_t worked_ns = 0;
     uint64_t events_ns = 0;
     while (!lane->stopping) {
         bool worked = poll_all(lane, &patience);
         uint64_t now = lane->now_ns = now_ns();
-        if (worked) {
+        if (worked)
             patience = (struct patience){0};
-            worked_ns = now;
-        }
 
         bool awaits_reply = lane->lone_exchanges > 0;
         if (atomic_load_explicit(&lane->command, memory_order_relaxed)) {
@@ -175,9 +185,7 @@ void *lane_main(void *argument) {
             events_ns = now;
             run_events(lane, EVLOOP_NONBLOCK);
             transport_poll(&lane->transport);
-        } else if (worked || (awaits_reply && now - worked_ns < NETWORK_SPIN_NS)) {
-            continue;
-        } else if (!patience_pause(&patience, lane->crowded ? TEMPER_SERVE : TEMPER_SPIN)) {
+        } else if (!worked && !pause_politely(lane, &patience)) {
             sleep_until_needed(lane);
         }
     }

@@ -46,6 +46,7 @@ struct lane {
     /* The last job to make a small call, and when. */
     uint64_t hurried_job;
     uint64_t hurried_ns;
+    uint64_t contested_until_ns;
     uint64_t now_ns; /* As of this turn of the loop. */
 
     struct plan_cache plans;
