@@ -14,6 +14,8 @@
  * first run comes later for as long as waits end without it. */
 #define IDLE_HOOK_NS NS_PER_MS
 #define LONGEST_HOOK_GAP_NS (100 * NS_PER_MS)
+/* A hook that comes back sooner than this had nothing to do, and then its runs grow rarer. */
+#define BUSY_HOOK_NS (100 * NS_PER_US)
 #define HURRIED_SLEEP_NS (NS_PER_MS / 20)
 enum { MAX_HOOK_DOUBLINGS = 5 };
 
@@ -36,7 +38,7 @@ static bool needs_watching(const struct job *job) {
 static bool needs_driver(const struct job *job) {
     const struct group *group;
     LIST_FOREACH (group, &job->busy, among_busy)
-        if (group->undelegated > 0)
+        if (group->driven > 0)
             return true;
     return pairs_are_busy(job) || needs_watching(job);
 }
@@ -59,6 +61,7 @@ static void doze(struct job *job, uint32_t sleeper, uint64_t deadline_ns) {
 struct hook_timer {
     uint64_t due_ns; /* 0 while the wait is moving: then it is not held up by the other library. */
     uint64_t latest_ns; /* What moves may be another thread's calls, so there is a limit. */
+    uint64_t gap_ns;
 };
 
 /* Returns when the hook is next due. */
@@ -80,31 +83,37 @@ static uint64_t run_idle_hook(struct job *job, struct hook_timer *timer) {
     job->hook_doublings = 0;
     job_unlock(job);
     hook(context);
+    uint64_t gap = now_ns() - now > BUSY_HOOK_NS ? 0 : timer->gap_ns + timer->gap_ns / 2;
+    gap = MIN(MAX(gap, IDLE_HOOK_NS), LONGEST_HOOK_GAP_NS);
     job_lock(job);
-    *timer = (struct hook_timer){now + IDLE_HOOK_NS, now + LONGEST_HOOK_GAP_NS};
+    *timer = (struct hook_timer){now + gap, now + LONGEST_HOOK_GAP_NS, gap};
     return timer->due_ns;
 }
 
-static bool shares_core_with_lane(const struct job *job) {
+static uint32_t count_on_this_core(const _Atomic int16_t *hints, uint32_t count) {
     int16_t cpu = hall_own_cpu();
-    for (uint32_t lane = 0; lane < job->lane_count; lane++)
-        if (hall_cpu(&job->premises.hall->lane_cpus[lane]) == cpu)
-            return true;
-    return false;
+    uint32_t found = 0;
+    for (uint32_t i = 0; i < count; i++)
+        found += hall_cpu(&hints[i]) == cpu;
+    return found;
 }
 
 /* Yielding does not give a lane the core. The scheduler accounts the daemon in another group, and
- * lets ranks that yield go on until they have had as much time as it has. */
+ * lets ranks that yield go on until they have had as much time as it has. Nor does it part two
+ * ranks that share a core while another is idle, as a wake-up does. */
 static enum temper choose_temper(const struct job *job) {
-    bool crowded = hall_is_crowded(job->premises.hall);
+    const struct hall *hall = job->premises.hall;
+    bool crowded = hall_is_crowded(hall);
     const struct group *group = LIST_FIRST(&job->busy);
     const struct colld_request *request = group ? STAILQ_FIRST(&group->running) : NULL;
     bool waits_far = request
                          ? request != group->unposted && !recipe_is_local(&request->order.recipe)
                          : pair_calls_wait_far(job);
-    if (waits_far && (crowded || shares_core_with_lane(job)))
+    if (waits_far && (crowded || count_on_this_core(hall->lane_cpus, job->lane_count) > 0))
         return TEMPER_SLEEP;
-    return crowded ? TEMPER_YIELD : TEMPER_SPIN;
+    if (crowded)
+        return TEMPER_YIELD;
+    return count_on_this_core(hall->rank_cpus, job->local_ranks) > 1 ? TEMPER_SLEEP : TEMPER_SPIN;
 }
 
 static bool pause_unlocked(struct job *job, struct patience *patience) {
@@ -196,7 +205,7 @@ static void hand_over_to_lanes(struct job *job) {
         return;
     struct group *group;
     LIST_FOREACH (group, &job->busy, among_busy)
-        if (group->submitted - group->actor.finished > group->undelegated)
+        if (group->submitted - group->actor.finished > group->driven)
             venue_summon(&group->actor.venue, venue_lane_of(&group->actor.venue, 0));
 }
 

@@ -19,6 +19,10 @@ colld_status fail_null(const char *function, const char *argument) {
     return FAIL(COLLD_ERR_INVALID, "%s: `%s` is NULL", function, argument);
 }
 
+colld_status error_out_of_memory(struct error *error) {
+    return error_set(error, COLLD_ERR_RESOURCE, "this process is out of memory");
+}
+
 colld_status fail_out_of_memory(void) {
-    return FAIL(COLLD_ERR_RESOURCE, "this process is out of memory");
+    return error_out_of_memory(last_error());
 }

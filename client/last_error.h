@@ -10,3 +10,5 @@ struct error *last_error(void);
 /* For the two failures that every function can meet. */
 colld_status fail_null(const char *function, const char *argument);
 colld_status fail_out_of_memory(void);
+
+colld_status error_out_of_memory(struct error *error);

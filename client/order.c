@@ -1,5 +1,6 @@
 #include "client/order.h"
 
+#include "client/last_error.h"
 #include "client/overlap.h"
 #include "client/user_op.h"
 
@@ -104,7 +105,7 @@ static colld_status read_blocks(struct draft *draft, enum side side) {
                          side_names[side], missing_array(draft, buffer));
     order->blocks[side] = malloc(draft->ranks * sizeof(struct span));
     if (!order->blocks[side])
-        return error_set(draft->error, COLLD_ERR_RESOURCE, "this process is out of memory");
+        return error_out_of_memory(draft->error);
 
     for (uint32_t index = 0; index < draft->ranks; index++) {
         struct span *block = &order->blocks[side][index];
@@ -188,7 +189,7 @@ static colld_status divert_long_output(struct draft *draft) {
         return COLLD_OK;
     uint8_t *temporary = malloc(order->bytes[SIDE_OUT]);
     if (!temporary)
-        return error_set(draft->error, COLLD_ERR_RESOURCE, "this process is out of memory");
+        return error_out_of_memory(draft->error);
     order->final_output = order->data[SIDE_OUT];
     order->data[SIDE_OUT] = temporary;
     return COLLD_OK;
@@ -253,8 +254,9 @@ static uint64_t agreed_input_bytes(const struct order *order, uint32_t ranks) {
 static bool is_small(const struct order *order, uint32_t ranks) {
     const struct collective_info *info = order->recipe.info;
     uint64_t bytes = order->agreed_input_bytes;
-    bool reads_all = info->reduces && !info->sides[SIDE_IN].per_rank;
-    return bytes <= SMALL_BYTES && (!reads_all || bytes * ranks <= DIRECT_FOLD_BYTES);
+    if (info->sides[SIDE_IN].per_rank) /* Each member reads only its share. */
+        return bytes <= PAYLOAD_BYTES;
+    return bytes <= SMALL_BYTES && (!info->reduces || bytes * ranks <= DIRECT_FOLD_BYTES);
 }
 
 static colld_status complete_draft(struct draft *draft, const struct charter *charter) {

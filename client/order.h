@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* Up to here, a copy into the entry costs less than any other way of sharing an input. */
-#define SMALL_BYTES (8 * KIB)
+#define SMALL_BYTES (32 * KIB)
 
 /* One buffer as the user describes it. Unequal blocks have `counts`. */
 struct buffer_arguments {

@@ -1,5 +1,7 @@
 #include "client/overlap.h"
 
+#include "client/last_error.h"
+
 #include <stdlib.h>
 
 struct interval {
@@ -61,7 +63,7 @@ colld_status overlap_check(const struct region *input, const struct region *outp
 
     struct interval *list = malloc(2 * (size_t)output->block_count * sizeof *list);
     if (!list)
-        return error_set(error, COLLD_ERR_RESOURCE, "this process is out of memory");
+        return error_out_of_memory(error);
     size_t count = list_intervals(input, SIDE_IN, list);
     count += list_intervals(output, SIDE_OUT, list + count);
     qsort(list, count, sizeof *list, compare_starts);

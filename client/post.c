@@ -111,14 +111,26 @@ static bool can_delegate(const struct colld_request *request, unsigned flags) {
            (flags & (ENTRY_OUT_SHARED | ENTRY_NO_OUTPUT));
 }
 
-static void delegate(struct group *group, struct colld_request *request) {
+/* The last member to post stays, to compare all signatures and to see the common work done. */
+static bool may_run_ahead(const struct colld_request *request, unsigned flags) {
+    const struct recipe *recipe = &request->order.recipe;
+    bool only_gives = (flags & ENTRY_STAGED) && (flags & ENTRY_NO_OUTPUT) &&
+                      recipe->signature.op != OP_USER; /* The lane has errands for member 0. */
+    return !request->came_last && recipe->info->sizes == SIZES_EQUAL &&
+           ((flags & ENTRY_SMALL) || only_gives);
+}
+
+static void delegate(struct group *group, const struct colld_request *request) {
     _Atomic uint64_t *end = &group->actor.venue.board.head->delegated_end;
     uint64_t seen = atomic_load(end);
     while (seen <= request->number &&
            !atomic_compare_exchange_weak(end, &seen, request->number + 1))
         continue;
-    request->delegated = true;
-    group->undelegated--;
+}
+
+/* Others need only the entry of a direct call, so its output can wait until the user asks. */
+static bool is_sure_to_be_direct(const struct colld_request *request, unsigned flags) {
+    return (flags & ENTRY_SMALL) && request->order.recipe.info->sizes != SIZES_PRIVATE;
 }
 
 static void count_call(struct tally *tally, const struct group *group, const struct order *order) {
@@ -147,17 +159,19 @@ bool post_next(struct group *group) {
     uint32_t me = group->actor.hands.member;
     struct ring_entry *entry = board_entry(&venue->board, me, request->number);
     unsigned flags = write_entry(group, &request->order, entry);
-    if (can_delegate(request, flags))
+    bool delegated = can_delegate(request, flags);
+    if (delegated)
         delegate(group, request);
+    request->needs_driver = !delegated && !is_sure_to_be_direct(request, flags);
+    group->driven -= !request->needs_driver;
     /* Also the fence by which, of members that post at once, at least one sees that it is last. */
     atomic_store(&entry->stamp, entry_stamp(request->number, flags));
 
-    request->came_last =
-        board_first_absent(&venue->board, request->number, 0) == venue->board.members;
+    request->came_last = board_all_posted(&venue->board, request->number);
+    request->may_run_ahead = may_run_ahead(request, flags);
     if (atomic_load(&venue->board.head->stalled) > 0)
         venue_ring_all(venue);
-    if (hall_is_crowded(group->job->premises.hall))
-        hall_note_cpu(&group->job->premises.hall->rank_cpus[group->job->local_rank]);
+    hall_note_cpu(&group->job->premises.hall->rank_cpus[group->job->local_rank]);
     if (me == 0)
         count_call(&venue->board.head->tallies[edition][choice], group, &request->order);
     group->unposted = STAILQ_NEXT(request, in_group);

@@ -18,7 +18,8 @@ void progress_submit(struct colld_request *request) {
     struct group *group = request->group;
     request->state = REQUEST_RUNNING;
     request->number = group->submitted++;
-    request->delegated = request->came_last = false;
+    request->needs_driver = true;
+    request->came_last = request->may_run_ahead = false;
     request->overdue = false;
     request->deadline_ns = group_deadline_ns(group);
     const struct order *order = &request->order;
@@ -26,7 +27,7 @@ void progress_submit(struct colld_request *request) {
     journal_note_start(request, signature->fence ? CALL_FENCE : signature->collective,
                        request->number, MAX(order->bytes[SIDE_IN], order->bytes[SIDE_OUT]),
                        NO_PEER);
-    group->undelegated++;
+    group->driven++;
     if (STAILQ_EMPTY(&group->running))
         LIST_INSERT_HEAD(&group->job->busy, group, among_busy);
     STAILQ_INSERT_TAIL(&group->running, request, in_group);
@@ -121,7 +122,7 @@ static void open_next(struct group *group) {
         group->ticket_pending = false;
     }
     if (request->came_last)
-        wake_others(group, call, request->delegated);
+        wake_others(group, call, !request->needs_driver);
 }
 
 void progress_finish(struct colld_request *request) {
@@ -136,7 +137,7 @@ static void finish_first(struct group *group) {
     STAILQ_REMOVE_HEAD(&group->running, in_group);
     if (STAILQ_EMPTY(&group->running))
         LIST_REMOVE(group, among_busy);
-    group->undelegated -= !request->delegated;
+    group->driven -= request->needs_driver;
     struct journal_record *record = journal_note_end(request);
     const struct recipe *recipe = &request->order.recipe;
     if (record && request->result.status == COLLD_OK)
@@ -193,10 +194,53 @@ static bool has_result(const struct group *group, const struct colld_request *re
            !board_is_withdrawn(&group->actor.venue.board, request->number);
 }
 
+static struct members awaited_by(const struct colld_request *request) {
+    const struct actor *actor = &request->group->actor;
+    const struct order *order = &request->order;
+    return request->may_run_ahead ? actor_awaited(actor, &order->recipe, order->holds[SIDE_OUT])
+                                  : board_everybody(&actor->venue.board);
+}
+
+/* Whether others may be waiting for this member's entry, and not for the last one. */
+static bool lets_others_run_ahead(const struct order *order) {
+    const struct collective_info *info = order->recipe.info;
+    return order_is_direct(order) && order->holds[SIDE_IN] &&
+           (info->sides[SIDE_IN].holders == HELD_BY_ROOT || info->family == FAMILY_SCAN);
+}
+
+/* For the first request, once `awaited` have posted it. */
+static bool finish_unopened(struct colld_request *request, struct members awaited) {
+    struct group *group = request->group;
+    const struct order *order = &request->order;
+    if (request->came_last)
+        venue_ring_all(&group->actor.venue);
+    if (!actor_run_unopened(&group->actor, &order->recipe, awaited, order->data[SIDE_OUT],
+                            order->holds[SIDE_OUT]))
+        return false;
+    if (request->may_run_ahead && lets_others_run_ahead(order))
+        venue_ring_all(&group->actor.venue);
+    group->unopened = STAILQ_NEXT(request, in_group);
+    succeed_first(group);
+    return true;
+}
+
+static bool run_ahead(struct group *group) {
+    struct colld_request *request = STAILQ_FIRST(&group->running);
+    if (!request || request != group->unopened || !request->may_run_ahead ||
+        request->number >= failed_from(group))
+        return false;
+    const struct board *board = &group->actor.venue.board;
+    struct members awaited = awaited_by(request);
+    return awaited.end - awaited.first < board->members &&
+           board_first_absent(board, request->number, awaited) == awaited.end &&
+           finish_unopened(request, awaited);
+}
+
 static enum outcome progress_group(struct group *group, enum effort effort) {
     bool moved = false;
     while (group->unposted && group->unposted->number < failed_from(group) && post_next(group))
         moved = true;
+    moved |= run_ahead(group);
     for (; can_open(group); moved = true)
         open_next(group);
 
@@ -211,29 +255,27 @@ static enum outcome progress_group(struct group *group, enum effort effort) {
     return moved ? OUTCOME_WORKED : outcome;
 }
 
-static bool absentee_needs_this_core(const struct group *group, uint64_t number) {
+static bool absentee_needs_this_core(const struct group *group, uint64_t number,
+                                     struct members awaited) {
     const struct venue *venue = &group->actor.venue;
     const struct hall *hall = group->job->premises.hall;
     int16_t cpu = hall_own_cpu();
-    for (uint32_t member = 0;
-         (member = board_first_absent(&venue->board, number, member)) < venue->board.members;
-         member++)
-        if (hall_cpu(&hall->rank_cpus[venue_seat(venue, member)->local_rank]) == cpu)
+    for (; (awaited.first = board_first_absent(&venue->board, number, awaited)) < awaited.end;
+         awaited.first++)
+        if (hall_cpu(&hall->rank_cpus[venue_seat(venue, awaited.first)->local_rank]) == cpu)
             return true;
     return false;
 }
 
 /* On a crowded node, the last of a core's ranks to arrive does better to wait for the other cores,
  * whose ranks are taking their turns, than to wake its own for nothing. */
-static bool all_arrive_soon(const struct group *group, uint64_t operation) {
-    const struct board *board = &group->actor.venue.board;
+static bool arrive_soon(const struct group *group, uint64_t operation, struct members awaited) {
     bool crowded = hall_is_crowded(group->job->premises.hall);
-    if (crowded && absentee_needs_this_core(group, operation))
+    if (crowded && absentee_needs_this_core(group, operation, awaited))
         return false;
-    uint32_t member = 0;
     for (uint32_t spins = crowded ? CROWDED_SPINS : EXPRESS_SPINS; spins > 0; spins--) {
-        member = board_first_absent(board, operation, member);
-        if (member == board->members)
+        awaited.first = board_first_absent(&group->actor.venue.board, operation, awaited);
+        if (awaited.first == awaited.end)
             return true;
         cpu_relax();
     }
@@ -245,18 +287,14 @@ bool progress_express(struct colld_request *request) {
     const struct order *order = &request->order;
     if (!order->small || order->recipe.info->sizes != SIZES_EQUAL ||
         STAILQ_FIRST(&group->running) != request || LIST_NEXT(group, among_busy) ||
-        request->number >= failed_from(group) || !post_next(group) || !order_is_direct(order) ||
-        !(request->came_last || all_arrive_soon(group, request->number)))
+        request->number >= failed_from(group) || !post_next(group) || !order_is_direct(order))
         return false;
-    if (request->came_last)
-        venue_ring_all(&group->actor.venue);
-    if (!actor_run_direct(&group->actor, &order->recipe, order->data[SIDE_OUT],
-                          order->holds[SIDE_OUT]))
+    struct members awaited = awaited_by(request);
+    if (!(request->came_last || arrive_soon(group, request->number, awaited)) ||
+        !finish_unopened(request, awaited))
         return false;
     post_reclaim_lines(group, request->number);
     group->last_express_bytes = order->packed_input_bytes;
-    group->unopened = NULL;
-    succeed_first(group);
     return true;
 }
 

@@ -26,13 +26,6 @@ colld_status colld_set_deadline(colld_group *group, int milliseconds) {
     return COLLD_OK;
 }
 
-colld_status colld_set_label(colld_group *group, uint32_t label) {
-    if (!group)
-        return fail_null(__func__, "group");
-    atomic_store_explicit(&group->group->label, label, memory_order_relaxed);
-    return COLLD_OK;
-}
-
 colld_status colld_check(colld_group *group) {
     if (!group)
         return fail_null(__func__, "group");
@@ -90,9 +83,9 @@ static colld_status ask_for_verdict(struct group *group, struct attach_request *
     }
     if (verdict->result.status == COLLD_OK)
         return COLLD_OK;
-    return FAIL(verdict->result.status, "job \"%s\", %s, rank %u on %s: %s", job->name,
-                request->kind == ATTACH_SHRINK ? "shrink" : "agree", group->rank,
-                group_charter(group)->head->host, verdict->result.text);
+    *last_error() = verdict->result;
+    group_add_context(group, request->kind == ATTACH_SHRINK ? "shrink" : "agree", last_error());
+    return verdict->result.status;
 }
 
 colld_status colld_agree(colld_group *group, bool succeeded, bool *everywhere) {
@@ -110,10 +103,12 @@ colld_status colld_agree(colld_group *group, bool succeeded, bool *everywhere) {
 static colld_status open_survivors(const struct group *old, uint64_t id, int file,
                                    colld_group **survivors) {
     uint32_t *ranks = malloc(old->size * sizeof *ranks);
-    ssize_t bytes = ranks ? pread(file, ranks, old->size * sizeof *ranks, 0) : -1;
+    if (!ranks)
+        return fail_out_of_memory();
+    ssize_t bytes = pread(file, ranks, old->size * sizeof *ranks, 0);
     if (bytes <= 0) {
         free(ranks);
-        return fail_out_of_memory();
+        return FAIL(COLLD_ERR_RESOURCE, "cannot read the daemon's list of survivors");
     }
     uint32_t count = (uint32_t)((size_t)bytes / sizeof *ranks);
     uint32_t rank = 0;

@@ -13,6 +13,24 @@
 
 enum { CALLS_PER_WATCH = 64 };
 
+/* Up to here the hop to the daemon costs more than its transfer saves. */
+#define HOP_BOUND_BYTES (32 * KIB)
+
+/* Combining a node's ranks pays for the hop. With a root it takes more of them, since MPI lets
+ * every sender go at once. */
+static bool only_adds_a_hop(const struct group *group, const struct signature *signature) {
+    uint32_t nodes = group_charter(group)->partitions[GROUPING_NODES].count;
+    return nodes > 1 && group->size <= 2 * nodes &&
+           (group->size == nodes || collective_has_root(&collectives[signature->collective])) &&
+           signature_bytes(signature, group->size) <= HOP_BOUND_BYTES;
+}
+
+static bool declines(const struct group *group, const struct signature *signature) {
+    colld_fallback fallback = group->job->fallback;
+    return (fallback == COLLD_FALLBACK_FOR_SPEED && only_adds_a_hop(group, signature)) ||
+           (fallback != COLLD_FALLBACK_NEVER && charter_declines(group_charter(group), signature));
+}
+
 /* The request's large error text is left unwritten: most calls never need it. */
 static colld_status request_init(struct colld_request *request, struct group *group,
                                  enum request_kind kind, const struct arguments *arguments) {
@@ -30,13 +48,12 @@ static colld_status request_init(struct colld_request *request, struct group *gr
     signature->sizes_hash ^= signature->fence
                                  ? arguments->window
                                  : atomic_load_explicit(&group->label, memory_order_relaxed);
-    if (!group->job->has_fallback || arguments->is_own ||
-        !charter_declines(group_charter(group), signature))
+    if (arguments->is_own || !declines(group, signature))
         return COLLD_OK;
     order_fini(&request->order);
     /* It is no rare event, so the text is not formatted. */
     last_error()->status = COLLD_DECLINED;
-    strcpy(last_error()->text, "the table leaves this call to MPI");
+    strcpy(last_error()->text, "this call is left to MPI");
     return COLLD_DECLINED;
 }
 
@@ -154,6 +171,13 @@ colld_status request_submit_pair_call(colld_group *handle, const struct pair_cal
     colld_status status = request ? hand_out(made, request) : result_of(made);
     job_unlock(job);
     return status;
+}
+
+colld_status colld_set_label(colld_group *group, uint32_t label) {
+    if (!group)
+        return fail_null(__func__, "group");
+    atomic_store_explicit(&group->group->label, label, memory_order_relaxed);
+    return COLLD_OK;
 }
 
 colld_group *colld_persistent(colld_group *group) {

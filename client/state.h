@@ -29,8 +29,9 @@ struct colld_request {
     enum request_kind kind;
     enum request_state state;
     uint64_t number;
-    bool delegated;       /* The daemon can finish it with no help from this process. */
+    bool needs_driver;    /* Other members may come to wait for this process's work on it. */
     bool came_last;       /* No other member was still to post it. */
+    bool may_run_ahead;   /* It may finish before all members have posted it. */
     uint64_t deadline_ns; /* Or 0. */
     bool overdue;
     struct journal_record record;
@@ -60,7 +61,7 @@ struct group {
     struct colld_request *unopened;
     struct colld_request *unposted;
     uint64_t submitted;
-    size_t undelegated;
+    size_t driven; /* Those that need a driver. */
 
     uint64_t next_ticket;
     uint64_t room_until; /* The ring is known to have room for operations before this one. */
@@ -97,7 +98,7 @@ struct job {
     size_t references; /* One for each group. */
     char name[JOB_NAME_BYTES];
     int socket;
-    bool has_fallback;
+    colld_fallback fallback;
     bool leaving;
     uint32_t local_rank;
     uint32_t local_ranks;

@@ -297,7 +297,7 @@ void group_report_overdue(const struct group *group, uint64_t operation) {
 
 void group_blame_latecomer(struct group *group, uint64_t operation) {
     const struct group_share *share = group->share;
-    uint32_t member = board_first_absent(&share->board, operation, 0);
+    uint32_t member = board_first_absent(&share->board, operation, board_everybody(&share->board));
     if (member == share->board.members)
         return;
     uint32_t rank = share->charter.member_ranks[member];

@@ -108,22 +108,42 @@ static inline struct ring_entry *board_entry(const struct board *board, uint32_t
     return (struct ring_entry *)(board->entries + index * board->entry_bytes);
 }
 
-/* The first member from `member` on that has not posted `operation`, or the number of members.
- * Pairs with the store of the stamp, which publishes the entry and the member's input. */
+/* From `first` up to, but not including, `end`. */
+struct members {
+    uint32_t first;
+    uint32_t end;
+};
+
+static inline struct members board_everybody(const struct board *board) {
+    return (struct members){0, board->members};
+}
+
+/* Pairs with the store of the stamp, which publishes the entry and the member's input. */
+static inline bool board_has_posted(const struct board *board, uint32_t member,
+                                    uint64_t operation) {
+    return atomic_load(&board_entry(board, member, operation)->stamp) >= entry_stamp(operation, 0);
+}
+
+/* The first of these that has not posted `operation`, or their end. */
 static inline uint32_t board_first_absent(const struct board *board, uint64_t operation,
-                                          uint32_t member) {
-    while (member < board->members &&
-           atomic_load(&board_entry(board, member, operation)->stamp) >= entry_stamp(operation, 0))
+                                          struct members members) {
+    uint32_t member = members.first;
+    while (member < members.end && board_has_posted(board, member, operation))
         member++;
     return member;
 }
 
-/* The first member whose entry has another signature, or the number of members. */
+static inline bool board_all_posted(const struct board *board, uint64_t operation) {
+    return board_first_absent(board, operation, board_everybody(board)) == board->members;
+}
+
+/* The first of these whose entry has another signature, or their end. */
 static inline uint32_t board_first_dissenter(const struct board *board, uint64_t operation,
+                                             struct members members,
                                              const struct signature *signature) {
-    uint32_t member = 0;
-    while (member < board->members && memcmp(&board_entry(board, member, operation)->signature,
-                                             signature, sizeof *signature) == 0)
+    uint32_t member = members.first;
+    while (member < members.end && memcmp(&board_entry(board, member, operation)->signature,
+                                          signature, sizeof *signature) == 0)
         member++;
     return member;
 }

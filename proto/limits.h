@@ -1,11 +1,11 @@
-/* The version and the stated limits. The README lists those that users can meet. */
+/* The version and the stated limits. docs/daemon.md lists those that users can meet. */
 #pragma once
 
 #define COLLD_VERSION "0.1.0"
 #define DEFAULT_SOCKET "/run/colld/colld.sock"
 
 enum {
-    PROTOCOL_VERSION = 3, /* Covers messages and shared-memory layouts. */
+    PROTOCOL_VERSION = 4, /* Covers messages and shared-memory layouts. */
     DEFAULT_PORT = 7471,
 
     MAX_RANKS = 1 << 20,

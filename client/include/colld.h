@@ -31,6 +31,15 @@ colld_status colld_set_error(colld_status status, const char *text);
 
 /* Jobs */
 
+/* For a caller that has MPI too: which calls return COLLD_DECLINED, on all ranks alike. */
+typedef enum colld_fallback {
+    COLLD_FALLBACK_NEVER,
+    COLLD_FALLBACK_BY_TABLE, /* Those that the table leaves to `mpi`. */
+    /* Also those of up to 32 KiB between nodes that have one rank each, or for a call with a root,
+     * two on average. There a daemon has too little to combine to pay for its hop. */
+    COLLD_FALLBACK_FOR_SPEED,
+} colld_fallback;
+
 /* A field left NULL or 0 takes its default. */
 typedef struct colld_identity {
     const char *job;       /* Unique among this user's running jobs. */
@@ -40,7 +49,7 @@ typedef struct colld_identity {
     const char *socket;    /* Default: $COLLD_SOCKET, or /run/colld/colld.sock. */
     const char *algorithm; /* Overrides the table. Default: $COLLD_ALGORITHM. */
     int timeout_ms;        /* For all ranks to join. Default: $COLLD_JOIN_TIMEOUT s, or 5 min. */
-    bool has_fallback;     /* Calls that the table leaves to `mpi` return COLLD_DECLINED. */
+    colld_fallback fallback;
 } colld_identity;
 
 /* Returns when all ranks have joined. With `identity` NULL, reads COLLD_JOB, COLLD_RANK, COLLD_SIZE
@@ -57,8 +66,8 @@ enum { COLLD_ADDRESS_BYTES = 64 };
 colld_status colld_daemon_address(const char *socket, char address[COLLD_ADDRESS_BYTES]);
 
 /* Has a thread that is blocked in one of this job's calls run `hook`, to keep another library
- * moving: every millisecond, starting within 16 ms of when the call stops making headway. The hook
- * must not call colld. NULL removes it. */
+ * moving: within 16 ms of when the call stops making headway, and then at gaps that grow from 1 to
+ * 100 ms while the hook returns at once. It must not call colld. NULL removes it. */
 colld_status colld_set_idle_hook(colld_group *world, void (*hook)(void *context), void *context);
 
 /* Says whether the other library has work in hand. While it has, the hook also runs whenever the

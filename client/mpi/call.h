@@ -93,7 +93,7 @@ SPECIALISED int call_conclude(const struct call *call, int code, colld_status st
     if (private_group)
         colld_group_free(private_group);
     if (status == COLLD_DECLINED)
-        return call_fall_back(call, LEFT_BY_TABLE);
+        return call_fall_back(call, DECLINED);
     return code == MPI_SUCCESS ? code : error_raise(call->comm, code);
 }
 

@@ -1,5 +1,6 @@
 #include "client/mpi/join.h"
 
+#include "client/mpi/ledger.h"
 #include "client/mpi/messages.h"
 
 #include <errno.h>
@@ -137,7 +138,7 @@ colld_group *join_world(int rank, int size) {
         .size = size,
         .root = *proposal.root ? proposal.root : NULL,
         .timeout_ms = setting("COLLD_JOIN_TIMEOUT", NULL) ? 0 : JOIN_TIMEOUT_MS,
-        .has_fallback = true,
+        .fallback = ledger_is_strict ? COLLD_FALLBACK_BY_TABLE : COLLD_FALLBACK_FOR_SPEED,
     };
     join_while_progressing(&attempt);
     if (is_fine_everywhere(&attempt.outcome, rank))

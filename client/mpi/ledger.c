@@ -39,7 +39,7 @@ static const char *const reasons[ROUTES] = {
     [NO_GROUP] = "some rank could not make the communicator's group",
     [FOREIGN_PAIR] = "the MPI standard does not define the operation for the datatype",
     [TOO_LARGE_TO_FOLD] = "the operands are too large for each rank to combine them itself",
-    [LEFT_BY_TABLE] = "a rule of the table names mpi",
+    [DECLINED] = "a rule of the table names mpi, or the call is too small to pay for the hop",
     [NEIGHBORHOOD] = "colld has no neighborhood collectives",
 };
 

@@ -40,7 +40,7 @@ enum route {
     NO_GROUP,
     FOREIGN_PAIR,
     TOO_LARGE_TO_FOLD,
-    LEFT_BY_TABLE,
+    DECLINED,
     NEIGHBORHOOD,
     ROUTES
 };

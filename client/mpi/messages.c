@@ -11,6 +11,9 @@ static MPI_Comm silent_world;
 /* Requests that the layer did not see start, and inactive ones, make it too low. */
 static _Atomic long pending;
 
+/* Windows that other ranks may be using through this one. */
+static _Atomic long exposures;
+
 _Atomic uint8_t messages_turn;
 
 void messages_open(void) {
@@ -21,12 +24,21 @@ void messages_close(void) {
     REAL(Comm_free)(&silent_world);
 }
 
+static bool has_work_in_hand(void) {
+    return pending > 0 || exposures > 0;
+}
+
+static void set_pace(void) {
+    if (world)
+        colld_hurry_idle_hook(world, has_work_in_hand());
+}
+
 void messages_count(int change) {
     long after = counter_add(&pending, change);
     if (after < 0)
         counter_add(&pending, -after);
-    if (world && (after > 0) != (after - change > 0))
-        colld_hurry_idle_hook(world, pending > 0);
+    if ((after > 0) != (after - change > 0))
+        set_pace();
 }
 
 void messages_move(void) {
@@ -36,8 +48,27 @@ void messages_move(void) {
 
 void messages_move_when_idle(void *unused) {
     (void)unused;
-    for (int probes = pending > 0 ? 1 : PROBES_PER_SLOW_TURN; probes > 0; probes--)
+    for (int probes = has_work_in_hand() ? 1 : PROBES_PER_SLOW_TURN; probes > 0; probes--)
         messages_move();
+}
+
+static int count_exposure(int code, int change) {
+    if (code == MPI_SUCCESS)
+        exposures += change;
+    set_pace();
+    return code;
+}
+
+static bool needs_its_owner(const MPI_Win *window) {
+    int *flavor = NULL, found = false;
+    if (window && *window != MPI_WIN_NULL)
+        REAL(Win_get_attr)(*window, MPI_WIN_CREATE_FLAVOR, &flavor, &found);
+    return found && *flavor != MPI_WIN_FLAVOR_SHARED;
+}
+
+ENTRY(Win_free, (MPI_Win * window), (window)) {
+    int change = -needs_its_owner(window);
+    return count_exposure(REAL(Win_free)(window), change);
 }
 
 // clang-format off
@@ -48,10 +79,24 @@ void messages_move_when_idle(void *unused) {
         messages_count(1);                                                                         \
         return REAL(name)(buffer, count, type, peer, tag, comm, request);                          \
     }
+#define EXPOSER(name, change, parameters, arguments)                                               \
+    ENTRY(name, parameters, arguments) { return count_exposure(REAL(name) arguments, change); }
+#define WINDOW_MAKERS(suffix, Unit)                                                                \
+    EXPOSER(Win_create##suffix, 1, (void *base, MPI_Aint size, Unit unit, MPI_Info info,           \
+            MPI_Comm comm, MPI_Win *window), (base, size, unit, info, comm, window))               \
+    EXPOSER(Win_allocate##suffix, 1, (MPI_Aint size, Unit unit, MPI_Info info, MPI_Comm comm,      \
+            void *base, MPI_Win *window), (size, unit, info, comm, base, window))
 // NOLINTEND(bugprone-macro-parentheses)
+
+WINDOW_MAKERS(, int)
+#ifndef OPEN_MPI
+WINDOW_MAKERS(_c, MPI_Aint)
+#endif
+EXPOSER(Win_create_dynamic, 1, (MPI_Info info, MPI_Comm comm, MPI_Win *window), (info, comm, window))
 
 STARTER(Isend, const void *)
 STARTER(Issend, const void *)
 STARTER(Irsend, const void *)
+STARTER(Ibsend, const void *)
 STARTER(Irecv, void *)
 // clang-format on

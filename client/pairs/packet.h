@@ -1,6 +1,7 @@
 /* What one rank writes in its pipe to another: a header, and then its `bytes` of data. */
 #pragma once
 
+#include "proto/collective.h"
 #include "proto/limits.h"
 #include "proto/pipe.h"
 
@@ -33,3 +34,4 @@ struct packet {
     uint64_t total;  /* The bytes that are offered or asked for. */
 };
 _Static_assert(MAX_RANKS <= 1 << 20, "a packet names its source");
+_Static_assert(TYPE_END <= 1 << 6 && OP_END <= 1 << 5, "a packet names its type and operation");

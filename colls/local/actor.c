@@ -24,7 +24,8 @@ void actor_fini(struct actor *actor) {
 
 bool actor_can_open(struct actor *actor) {
     const struct board *board = &actor->venue.board;
-    actor->arrived = board_first_absent(board, actor->opened, actor->arrived);
+    actor->arrived =
+        board_first_absent(board, actor->opened, (struct members){actor->arrived, board->members});
     return actor->arrived == board->members;
 }
 
@@ -40,14 +41,29 @@ colld_status actor_open(struct actor *actor, uint8_t *const own[SIDES], struct e
     return COLLD_OK;
 }
 
-bool actor_run_direct(struct actor *actor, const struct recipe *recipe, uint8_t *output,
-                      bool has_output) {
+struct members actor_awaited(const struct actor *actor, const struct recipe *recipe,
+                             bool has_output) {
     const struct board *board = &actor->venue.board;
-    if (board_first_dissenter(board, actor->opened, &recipe->signature) < board->members)
+    if (recipe->info->family == FAMILY_BARRIER || board_is_withdrawn(board, actor->opened))
+        return board_everybody(board);
+    if (!has_output)
+        return (struct members){0, 0};
+    if (recipe->info->sides[SIDE_IN].holders == HELD_BY_ROOT)
+        return (struct members){recipe->signature.root, recipe->signature.root + 1};
+    if (recipe->info->family == FAMILY_SCAN)
+        return (struct members){0, recipe_ranks_covered(recipe, actor->hands.member)};
+    return board_everybody(board);
+}
+
+bool actor_run_unopened(struct actor *actor, const struct recipe *recipe, struct members awaited,
+                        uint8_t *output, bool has_output) {
+    const struct board *board = &actor->venue.board;
+    if (board_first_dissenter(board, actor->opened, awaited, &recipe->signature) < awaited.end)
         return false;
     if (has_output)
         transfer_express(board, actor->opened, recipe, &actor->hands, output);
     actor->finished = ++actor->opened;
+    actor->arrived = 0;
     return true;
 }
 

@@ -61,10 +61,17 @@ static inline struct call *actor_call(struct actor *actor, uint64_t operation) {
 /* Opens operation `opened`, whose recipe the caller has put in actor_call. */
 colld_status actor_open(struct actor *actor, uint8_t *const own[SIDES], struct error *error);
 
-/* For a member with nothing open: opens and finishes a small call of equal blocks, which all
- * members have posted. Returns false, having done nothing, if their signatures differ. */
-bool actor_run_direct(struct actor *actor, const struct recipe *recipe, uint8_t *output,
-                      bool has_output);
+/* These two let a member with nothing open finish operation `opened` without opening it. That must
+ * be a call of equal blocks, and direct, unless the member has no output and its input is staged.
+ *
+ * The first gives the members whose entries it needs. Once a call has failed on any member, that is
+ * all of them, so that it does not run on past the failure. */
+struct members actor_awaited(const struct actor *actor, const struct recipe *recipe,
+                             bool has_output);
+
+/* Once those have posted. Returns false, having done nothing, if their signatures differ. */
+bool actor_run_unopened(struct actor *actor, const struct recipe *recipe, struct members awaited,
+                        uint8_t *output, bool has_output);
 
 /* Does a bounded amount of work on the open operations before `end`, and advances `finished`. */
 enum outcome actor_work(struct actor *actor, uint64_t end, enum effort effort);

@@ -88,7 +88,8 @@ static unsigned entry_flags(const struct ring_entry *entry) {
 static colld_status match_signatures(const struct call *call, uint32_t me, struct error *error) {
     const struct board *board = &call->venue->board;
     const struct charter *charter = &call->venue->charter;
-    uint32_t member = board_first_dissenter(board, call->number, &call->recipe.signature);
+    uint32_t member =
+        board_first_dissenter(board, call->number, board_everybody(board), &call->recipe.signature);
     if (member == board->members)
         return COLLD_OK;
     struct signature other =

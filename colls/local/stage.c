@@ -92,8 +92,7 @@ static void wake_after_end(const struct chunk *chunk, bool drainers_were_woken) 
     if (!hall_has_sleepers(venue->premises->hall) &&
         atomic_load(&venue->board.head->delegated_end) <= call->number + 1)
         return;
-    bool has_successor =
-        board_first_absent(&venue->board, call->number + 1, 0) == venue->board.members;
+    bool has_successor = board_all_posted(&venue->board, call->number + 1);
     if (has_successor || ((call->lenders > 0 || !drainers_were_woken) && has_ended(call)))
         venue_ring_all(venue);
     if (has_successor && atomic_load(&venue->board.head->delegated_end) > call->number + 1)

@@ -42,7 +42,7 @@ static bool has_come(const struct job *job, const struct group *group,
         return true;
     if (subject->call.call >= CALL_AGREE)
         return group->councils[member] > subject->call.number;
-    return board_first_absent(&group->share->board, subject->call.number, member) != member;
+    return board_has_posted(&group->share->board, member, subject->call.number);
 }
 
 static void write_one(const struct job *job, const struct subject *subject, struct evbuffer *out) {

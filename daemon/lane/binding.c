@@ -117,7 +117,7 @@ static void locate(const struct binding *binding, int step, struct run run,
     }
     bool pairs = binding->chunk->call->recipe.info->family == FAMILY_ALLTOALL;
     for (int i = 0; i < run.count; i++) {
-        int block = (run.first + i) % binding->plan->work_blocks;
+        int block = plan_run_block(binding->plan, run, i);
         bool is_input = pairs ? run.space == SPACE_OUTGOING
                               : step >= 0 && plan_reads_input(binding->plan, step, block);
         add_block(binding, block, is_input ? SIDE_IN : SIDE_OUT, extents);

@@ -222,10 +222,9 @@ bool exchange_advance(struct exchange *exchange) {
     bool worked = exchange_collect_errand(exchange);
     for (struct task *task; (task = STAILQ_FIRST(&exchange->ready)); worked = true) {
         STAILQ_REMOVE_HEAD(&exchange->ready, in_queue);
-        enum step_kind kind = step_of(task)->kind;
-        if (kind == STEP_SEND)
+        if (step_of(task)->kind == STEP_SEND)
             run_send(task);
-        else if (kind == STEP_RECV || kind == STEP_RECV_REDUCE)
+        else if (!step_has_from(step_of(task)))
             run_receive(task);
         else
             task_run_locally(task);

@@ -112,10 +112,11 @@ void lane_group_fail(struct lane_group *group, uint64_t operation, const struct 
     lane_group_watch(group);
 }
 
-/* A member that is done with an operation has seen all its exchanges end and all its common tasks
- * claimed. So a lane, which holds up no entry's reuse, can skip what it was not needed for. */
+/* When all members are done with an operation, one has seen all its exchanges end and all its
+ * common tasks claimed. So a lane, which holds up no entry's reuse, can skip what it was not needed
+ * for. */
 static uint64_t first_needed(const struct lane_group *group) {
-    return atomic_load(&group->actor.venue.board.head->members[0].done);
+    return board_slowest_done(&group->actor.venue.board);
 }
 
 static bool open_next(struct lane_group *group) {

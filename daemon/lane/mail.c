@@ -60,6 +60,8 @@ static void on_mail(evutil_socket_t fd, short what, void *unused) {
 void mail_start(struct event_base *base, const struct lane_handlers *handlers) {
     mail.handlers = handlers;
     mail.fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (mail.fd < 0)
+        must(NULL);
     mail.event = must(event_new(base, mail.fd, EV_READ | EV_PERSIST, on_mail, NULL));
     event_add(mail.event, NULL);
 }

@@ -3,6 +3,17 @@
 
 #include "daemon/lane/message.h"
 
+/* A message that had to be copied, because it came before its step could run. */
+struct parcel {
+    struct parcel *next;
+    struct header header;
+    size_t bytes;
+    uint8_t data[];
+};
+
+/* With `data` NULL the caller fills it in. Returns NULL if memory runs out. */
+struct parcel *parcel_create(const struct header *header, const void *data, size_t bytes);
+
 enum { STASH_BUCKETS = 1024 };
 
 /* All zeros is an empty stash. */

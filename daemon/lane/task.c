@@ -13,19 +13,16 @@ void task_finish(struct task *task) {
     }
 }
 
-static bool reduces(const struct step *step) {
-    return step->kind == STEP_REDUCE || step->kind == STEP_RECV_REDUCE;
-}
-
 bool task_needs_errand(const struct task *task) {
-    return reduces(step_of(task)) && call_of(task->part->exchange)->recipe.signature.op == OP_USER;
+    return step_reduces(step_of(task)) &&
+           call_of(task->part->exchange)->recipe.signature.op == OP_USER;
 }
 
 void task_apply(struct task *task, const struct extents *source) {
     struct exchange *exchange = task->part->exchange;
     const struct step *step = step_of(task);
     struct extents *target = spare(exchange, 1);
-    if (reduces(step)) {
+    if (step_reduces(step)) {
         struct extents *own = spare(exchange, 2);
         binding_read(&task->part->binding, index_of(task), step->to, own);
         extents_reduce(&call_of(exchange)->recipe.reducer, target, step->to_is_left ? own : source,

@@ -7,6 +7,7 @@
     ],
     deps = ["//tests/support:trials"] + deps,
 ) for name, deps in {
+    "ahead_test": [],
     "arguments_test": ["//tests/support:arithmetic"],
     "completion_test": [],
     "groups_test": ["//tests/faults/kit"],

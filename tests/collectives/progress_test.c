@@ -3,7 +3,7 @@
 
 #include <stdatomic.h>
 
-enum { BEYOND_THE_RING = 40 };
+enum { BEYOND_THE_RING = 40, LARGE = 70001 };
 
 static const struct row {
     const char *name;
@@ -22,7 +22,9 @@ static void run_row(const struct row *row, rank_fn *body, const void *context) {
     ranks_run(cluster, (struct ranks_options){row->placement, body, .context = context});
 }
 
-/* No rank calls colld from its last start until all have seen their results. */
+/* No rank calls colld from its last start until all have seen their results. A small call on one
+ * node is left for the wait to compute, so there only rank 0 stays away, until the rest are done.
+ */
 static void start_and_watch(const struct rank *rank, struct trial trial, size_t count) {
     struct attempt *attempts = calloc(count, sizeof *attempts);
     for (size_t i = 0; i < count; i++, trial.seed++) {
@@ -32,20 +34,24 @@ static void start_and_watch(const struct rank *rank, struct trial trial, size_t 
     rank_note(rank, "watching %zu of %s", count, trial_describe(&attempts[0].trial).text);
     for (size_t i = 0; i < count; i++)
         attempt_start(&attempts[i]);
-    for (size_t i = 0; i < count; i++)
+    bool is_direct = trial.count < LARGE && placement_nodes(rank->context) == 1;
+    for (size_t i = 0; i < count && !is_direct; i++)
         AWAIT(attempt_has_result(&attempts[i]));
-    rank_meet(rank);
+    if (!is_direct || rank->rank == 0)
+        rank_meet(rank);
 
     for (size_t i = 0; i < count; i++) {
         attempt_wait(&attempts[i]);
         attempt_check(&attempts[i]);
         attempt_fini(&attempts[i]);
     }
+    if (is_direct && rank->rank > 0)
+        rank_meet(rank);
     free(attempts);
 }
 
 static void watch_outputs(struct rank *rank) {
-    static const size_t counts[] = {5, 70001};
+    static const size_t counts[] = {5, LARGE};
     for (size_t way = 0; way < TRIAL_WAYS; way++) {
         struct trial trial = trial_in_way((struct trial){.root = (int)way, .seed = way}, way);
         trial.calls = "np";
@@ -62,7 +68,8 @@ static void watch_outputs(struct rank *rank) {
 }
 
 static void nonblocking_calls_finish_with_no_further_call(void **state) {
-    run_row(*state, watch_outputs, NULL);
+    const struct row *row = *state;
+    run_row(row, watch_outputs, row->placement);
 }
 
 /* The naps give a barrier that leaks the time to do so. */

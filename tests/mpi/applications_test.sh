@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Debian's builds of other people's programs pass their own checks across two hosts, first on MPI alone
-# and then in strict mode. It prints the best of ROUNDS times for each. A host has RANKS ranks, 1 or 2.
+# Debian's builds of other people's programs pass their own checks across two hosts: on MPI alone, with
+# the layer, and in strict mode. It prints the best of ROUNDS times for each. A host has RANKS ranks, 1 or 2.
 [ -n "${COLLD_TEST_HOSTS:-}" ] || (
     # shellcheck source=tools/common.sh
     source tools/common.sh
@@ -29,25 +29,25 @@ launch() {
         preload+=" $programs/hang_up.so"
         [ "$crowded" = 0 ] || preload+=" $programs/yield.so"
     fi
-    on node0 env HOME="$PWD" MPIEXEC_TIMEOUT=120 "mpiexec.$family" "${options[@]}" \
-        -n $((2 * per_host)) env "LD_PRELOAD=$preload" COLLD_MPI_STRICT=1 COLLD_MPI_REPORT=1 \
+    on node0 env HOME="$PWD" MPIEXEC_TIMEOUT=${T:-60} "mpiexec.$family" "${options[@]}" \
+        -n $((2 * per_host)) env "LD_PRELOAD=$preload" "COLLD_MPI_STRICT=$strict" COLLD_MPI_REPORT=1 \
         OMP_NUM_THREADS=1 "${@:2}"
 }
 
 # compare NAME CHECK COMMAND...: CHECK examines what the command left, and the files out and err.
 compare() {
-    local round layer began took best=()
-    for ((round = 0; round < 2 * ${ROUNDS:-1}; round++)); do
-        layer=
-        ((round % 2 == 0)) || layer=$programs/libcolld-mpi-$family.so
+    local round way layer strict began took best=()
+    for ((round = 0; round < 3 * ${ROUNDS:-1}; round++)); do
+        way=$((round % 3)) layer='' strict=$((round % 3 == 2))
+        ((way == 0)) || layer=$programs/libcolld-mpi-$family.so
         began=${EPOCHREALTIME/./}
         expect_status 0 launch "$layer" "${@:3}"
         took=$(((${EPOCHREALTIME/./} - began) / 1000))
-        best[round % 2]=$((round < 2 || took < best[round % 2] ? took : best[round % 2]))
+        best[way]=$((round < 3 || took < best[way] ? took : best[way]))
         "$2"
     done
     expect_match err ' offloaded$'
-    printf '%-24s %6d ms alone, %6d ms with colld, %8d calls offloaded\n' "$1" "${best[@]}" \
+    printf '%-24s %6d ms alone, %6d ms with colld, %6d ms strict for %d calls\n' "$1" "${best[@]}" \
         "$(awk '/ offloaded$/ { calls += $3 } END { print calls }' err)"
 }
 
@@ -79,7 +79,7 @@ test_scalapack() {
     start_daemons
     local tester
     for family in openmpi mpich; do
-        for tester in xdlu xdllt xdqr xzinv; do
+        for tester in ${TESTERS:-xdlu xdtrd xdqr xzinv}; do
             cp "$scalapack/$family-tests"/*.dat .
             # The process grids that the ranks can fill.
             sed -i -e '/number of process grids/s/^[0-9]*/2/' -e "/values of P/s/.*/2 1/" \
