@@ -1,6 +1,5 @@
-/* Who makes progress, and how they wait. A thread that is blocked in a call drives all of the job's
- * groups. When none is, and a request needs more than the daemon can do, the library's own thread
- * takes over. The caller of these holds the job's lock. */
+/* How a thread waits. One that is blocked in a call drives all of the job's groups; see deputy.h
+ * for when none is. The caller of these holds the job's lock. */
 #pragma once
 
 #include "client/state.h"
@@ -13,8 +12,8 @@ void drive_until_finished(const struct colld_request *request);
 void drive_for(const struct colld_request *awaited, bool (*is_over)(const void *subject),
                const void *subject);
 
-/* Does what little is due and makes sure that the rest will be done. It does not wait. */
-void drive_and_return(struct job *job);
+/* Sleeps unless a last look finds work. */
+void drive_doze(struct job *job, uint32_t sleeper, uint64_t deadline_ns);
 
-/* Lets go of the lock while it waits for the thread to end. */
-void drive_stop_thread(struct job *job);
+/* To be called between pieces of work. */
+void drive_let_others_in(struct job *job);

@@ -1,6 +1,7 @@
 /* Joining and leaving a job, and what else belongs to the job as a whole. */
 #include "client/job.h"
 
+#include "client/deputy.h"
 #include "client/drive.h"
 #include "client/group.h"
 #include "client/identity.h"
@@ -143,7 +144,7 @@ colld_status colld_leave(colld_group *world) {
     struct group *group;
     LIST_FOREACH (group, &job->groups, in_job)
         pairs_close_group(group); /* While the world, which it needs, is still there. */
-    drive_stop_thread(job);
+    deputy_stop(job);
     job->leaving = true;
     while ((group = LIST_FIRST(&job->groups))) {
         group_close(group);

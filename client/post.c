@@ -114,7 +114,8 @@ static bool can_delegate(const struct colld_request *request, unsigned flags) {
 /* The last member to post stays, to compare all signatures and to see the common work done. */
 static bool may_run_ahead(const struct colld_request *request, unsigned flags) {
     const struct recipe *recipe = &request->order.recipe;
-    bool only_gives = (flags & ENTRY_STAGED) && (flags & ENTRY_NO_OUTPUT) &&
+    bool only_gives = request->order.holds[SIDE_IN] && (flags & ENTRY_STAGED) &&
+                      (flags & ENTRY_NO_OUTPUT) &&
                       recipe->signature.op != OP_USER; /* The lane has errands for member 0. */
     return !request->came_last && recipe->info->sizes == SIZES_EQUAL &&
            ((flags & ENTRY_SMALL) || only_gives);

@@ -231,9 +231,10 @@ static bool run_ahead(struct group *group) {
         return false;
     const struct board *board = &group->actor.venue.board;
     struct members awaited = awaited_by(request);
-    return awaited.end - awaited.first < board->members &&
-           board_first_absent(board, request->number, awaited) == awaited.end &&
-           finish_unopened(request, awaited);
+    bool have_posted = awaited.end - awaited.first == board->members
+                           ? actor_can_open(&group->actor)
+                           : board_first_absent(board, request->number, awaited) == awaited.end;
+    return have_posted && finish_unopened(request, awaited);
 }
 
 static enum outcome progress_group(struct group *group, enum effort effort) {

@@ -1,5 +1,5 @@
 /* Giving up on a group, and going on without those who are lost. The daemons do the agreeing. */
-#include "client/drive.h"
+#include "client/deputy.h"
 #include "client/group.h"
 #include "client/last_error.h"
 #include "client/progress.h"
@@ -64,7 +64,7 @@ static bool await_readable(struct job *job, int fd) {
         if (readable)
             return true;
         watch_job(job);
-        drive_and_return(job);
+        deputy_take_over(job);
     }
     return false;
 }

@@ -1,5 +1,6 @@
 #include "client/request.h"
 
+#include "client/deputy.h"
 #include "client/drive.h"
 #include "client/group.h"
 #include "client/last_error.h"
@@ -94,7 +95,9 @@ static void start(struct colld_request *request) {
         mailbox_start(request);
     else
         submit(request);
-    drive_and_return(request->group->job);
+    deputy_take_over(request->group->job);
+    if (request->group->driven > 0)
+        deputy_note_start(request->group->job);
 }
 
 static void request_free(struct colld_request *request) {
@@ -247,7 +250,7 @@ colld_status colld_test(colld_request *request, bool *complete) {
     job_lock(job);
     if (request->state == REQUEST_RUNNING) {
         watch_job(job);
-        drive_and_return(job);
+        deputy_take_over(job);
     }
     if (request->state != REQUEST_RUNNING)
         return report_and_unlock(&request, false);
@@ -320,7 +323,7 @@ colld_status colld_completion_fd(colld_group *group, int *fd) {
     if (job->completion_fd < 0)
         status = FAIL(COLLD_ERR_RESOURCE, "cannot make a descriptor (%s)", strerror(errno));
     *fd = job->completion_fd;
-    drive_and_return(job);
+    deputy_take_over(job);
     job_unlock(job);
     return status;
 }

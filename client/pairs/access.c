@@ -1,5 +1,5 @@
 /* The public put, get and accumulate. They check an access, and leave it on the window's stack. */
-#include "client/drive.h"
+#include "client/deputy.h"
 #include "client/group.h"
 #include "client/last_error.h"
 #include "client/pairs/window.h"
@@ -81,7 +81,7 @@ static colld_status submit(const char *function, colld_window *window, const str
     colld_status status = push(window, wish, &why);
     if (status == COLLD_OK && origin_has_enough(window)) {
         origin_hurry(window);
-        drive_and_return(job);
+        deputy_take_over(job);
     }
     job_unlock(job);
     if (status == COLLD_OK)

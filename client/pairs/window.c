@@ -1,7 +1,7 @@
 /* Making, fencing and freeing a window. */
 #include "client/pairs/window.h"
 
-#include "client/drive.h"
+#include "client/deputy.h"
 #include "client/group.h"
 #include "client/last_error.h"
 #include "client/pairs/pair_calls.h"
@@ -192,7 +192,7 @@ colld_status colld_fence(colld_window *window) {
     job_lock(job);
     colld_status status = fence(window);
     if (status == COLLD_OK)
-        drive_and_return(job);
+        deputy_take_over(job);
     job_unlock(job);
     return status;
 }

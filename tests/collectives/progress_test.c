@@ -72,6 +72,26 @@ static void nonblocking_calls_finish_with_no_further_call(void **state) {
     run_row(row, watch_outputs, row->placement);
 }
 
+static void stop_waiting_promptly(struct rank *rank) {
+    struct trial trial = {COLL_ALLREDUCE, .count = LARGE, .calls = "p"};
+    for (int habit = 0; habit < 10; habit++) {
+        struct attempt attempt;
+        attempt_init(&attempt, rank->world, trial);
+        attempt_load(&attempt);
+        for (int call = 0; call < 20; call++) {
+            attempt_start(&attempt);
+            attempt_wait(&attempt);
+        }
+        attempt_fini(&attempt);
+        start_and_watch(rank, trial, 1);
+    }
+}
+
+static void they_do_so_after_a_run_of_prompt_waits(void **state) {
+    const struct row *row = *state;
+    run_row(row, stop_waiting_promptly, row->placement);
+}
+
 /* The naps give a barrier that leaks the time to do so. */
 static void take_turns_at_being_late(struct rank *rank) {
     _Atomic int *arrivals = (_Atomic int *)rank->context;
@@ -111,6 +131,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CLUSTER_TEST(a_late_receiver_is_sent_no_more_than_the_credit)};
     return RUN_CLUSTER_ROWS(rows, nonblocking_calls_finish_with_no_further_call) +
+           RUN_CLUSTER_ROWS(rows, they_do_so_after_a_run_of_prompt_waits) +
            RUN_CLUSTER_ROWS(rows, a_barrier_holds_all_until_the_last_arrives) +
            cmocka_run_group_tests(tests, NULL, NULL);
 }

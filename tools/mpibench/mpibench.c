@@ -17,7 +17,7 @@
 
 enum { MAX_RANKS = 1024, MAX_ROUNDS = 500, MIN_ROUNDS = 7, WARM_ROUNDS = 3, STREAM_CALLS = 32 };
 static const double SECONDS_PER_SIZE = 0.15, LATE_SECONDS = 500e-6;
-static const int sizes[] = {96, 20000, 3000000};
+static const int sizes[] = {96, 20000, 150000, 3000000};
 enum { SIZES = sizeof sizes / sizeof *sizes };
 
 static int rank, size, count, block;
