@@ -149,7 +149,7 @@ inline progress_job(light) {
     fi
 }
 
-/* client/drive.c */
+/* client/drive.c and client/deputy.c */
 
 inline let_others_in() { job_unlock(); job_lock() }
 
@@ -182,7 +182,7 @@ inline doze() {
 
 #define driver (callers[rank] > 0 -> sleeper_caller(rank) : sleeper_thread(rank))
 
-inline drive_and_return() {
+inline deputy_take_over() {
     do_light_work();
     if
     :: needs_driver ->
@@ -218,7 +218,7 @@ inline drive_until_finished() {
     od;
     callers[rank]--;
     if
-    :: needs_driver -> drive_and_return()
+    :: needs_driver -> deputy_take_over()
     :: else
     fi
 }
@@ -251,7 +251,7 @@ proctype application(byte rank) {
             if
             :: skip /* A blocking call. */
             :: rank < NONBLOCKING_RANKS ->
-                drive_and_return();
+                deputy_take_over();
                 job_unlock();
                 if
                 :: skip /* It waits, or computes until the call has finished by itself. */

@@ -29,7 +29,7 @@ launch() {
         preload+=" $programs/hang_up.so"
         [ "$crowded" = 0 ] || preload+=" $programs/yield.so"
     fi
-    on node0 env HOME="$PWD" MPIEXEC_TIMEOUT=${T:-60} "mpiexec.$family" "${options[@]}" \
+    on node0 env HOME="$PWD" MPIEXEC_TIMEOUT=60 "mpiexec.$family" "${options[@]}" \
         -n $((2 * per_host)) env "LD_PRELOAD=$preload" "COLLD_MPI_STRICT=$strict" COLLD_MPI_REPORT=1 \
         OMP_NUM_THREADS=1 "${@:2}"
 }
@@ -79,7 +79,7 @@ test_scalapack() {
     start_daemons
     local tester
     for family in openmpi mpich; do
-        for tester in ${TESTERS:-xdlu xdtrd xdqr xzinv}; do
+        for tester in xdlu xdtrd xdqr xzinv; do
             cp "$scalapack/$family-tests"/*.dat .
             # The process grids that the ranks can fill.
             sed -i -e '/number of process grids/s/^[0-9]*/2/' -e "/values of P/s/.*/2 1/" \
