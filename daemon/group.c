@@ -295,9 +295,25 @@ void group_report_overdue(const struct group *group, uint64_t operation) {
     ledger_tell(group->ledger, CONTROL_GROUP_OVERDUE, notice, NULL, 0);
 }
 
+/* Of those that have not posted it, the one furthest behind: the others may only lack room in their
+ * rings because of it. Gives the number of members if all have posted. */
+static uint32_t latest_member(const struct board *board, uint64_t operation) {
+    uint32_t latest = board->members;
+    uint64_t least_done = 0;
+    for (uint32_t member = 0; member < board->members; member++) {
+        uint64_t done = board->head->members[member].done;
+        if (!board_has_posted(board, member, operation) &&
+            (latest == board->members || done < least_done)) {
+            latest = member;
+            least_done = done;
+        }
+    }
+    return latest;
+}
+
 void group_blame_latecomer(struct group *group, uint64_t operation) {
     const struct group_share *share = group->share;
-    uint32_t member = board_first_absent(&share->board, operation, board_everybody(&share->board));
+    uint32_t member = latest_member(&share->board, operation);
     if (member == share->board.members)
         return;
     uint32_t rank = share->charter.member_ranks[member];

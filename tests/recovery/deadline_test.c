@@ -110,6 +110,24 @@ static void be_late_after_a_shrink(struct rank *rank) {
     rank_meet(rank);
 }
 
+/* Rank 0 runs ahead until its ring is full, so it cannot post the call that is overdue either. */
+static void run_ahead_of_a_late_rank(struct rank *rank) {
+    colld_status status = COLLD_OK;
+    assert_ok(colld_set_deadline(rank->world, rank->rank == 0 ? DEADLINE_MS : 0));
+    rank_meet(rank);
+    while (rank->rank == 0 && status == COLLD_OK)
+        status = colld_bcast(rank->world, &(int){0}, 1, COLLD_INT32, 0, NULL);
+    if (rank->rank == 0)
+        assert_fails(status, COLLD_ERR_TIMEOUT, "rank 1 on node0*has not made this call");
+    rank_meet(rank);
+}
+
+static void a_rank_that_ran_ahead_is_not_blamed(void **state) {
+    (void)state;
+    drill_run(drill_shared(),
+              (struct ranks_options){.placement = "00", .body = run_ahead_of_a_late_rank});
+}
+
 static const struct story {
     const char *name;
     rank_fn *body;
@@ -126,7 +144,9 @@ static void on_two_nodes(void **state) {
 }
 
 int main(void) {
+    const struct CMUnitTest tests[] = {DRILL_TEST(a_rank_that_ran_ahead_is_not_blamed)};
     int failures = RUN_DRILL_ROWS(rows, a_late_rank_is_named);
+    failures += cmocka_run_group_tests(tests, NULL, NULL);
     failures += RUN_DRILL_ROWS(stories, on_two_nodes);
     return failures + drills_stop();
 }
