@@ -3,7 +3,8 @@
 #include <string.h>
 
 /* An entry can be written again once every member is done with its last use. Being done wakes
- * nobody, but that member's own post of this operation does, and is needed anyway. */
+ * nobody, but each later post of that member does. So only a rank that could have run ahead of it
+ * may sleep for longer than it has to. */
 static bool has_room(struct group *group, uint64_t number) {
     if (number < group->room_until)
         return true;
@@ -111,8 +112,12 @@ static bool can_delegate(const struct colld_request *request, unsigned flags) {
            (flags & (ENTRY_OUT_SHARED | ENTRY_NO_OUTPUT));
 }
 
-/* The last member to post stays, to compare all signatures and to see the common work done. */
+/* The last member to post stays, to compare all signatures and to see the common work done. In a
+ * subgroup's first call all stay, or one could make and free groups until the daemon had no room
+ * for those that the others have yet to free. */
 static bool may_run_ahead(const struct colld_request *request, unsigned flags) {
+    if (request->number == 0 && request->group != request->group->job->world)
+        return false;
     const struct recipe *recipe = &request->order.recipe;
     bool only_gives = request->order.holds[SIDE_IN] && (flags & ENTRY_STAGED) &&
                       (flags & ENTRY_NO_OUTPUT) &&

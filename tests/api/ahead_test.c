@@ -78,8 +78,70 @@ static void the_next_call_hears_of_a_mismatch(void **state) {
     ranks_run_alone((struct ranks_options){"00", .body = each_names_itself_the_root});
 }
 
+/* A group lasts until all its ranks have freed it, and a user can have only so many. */
+static void make_and_free_groups(struct rank *rank) {
+    _Atomic int *freed = (_Atomic int *)rank->context;
+    uint64_t late_until_ns = now_ns() + 100 * NS_PER_MS;
+    while (rank->rank == 1 && now_ns() < late_until_ns)
+        nap();
+    for (int round = 0; round < 50; round++) {
+        colld_group *group;
+        assert_ok(colld_group_duplicate(rank->world, &group));
+        assert_ok(colld_bcast(group, &(int){0}, 1, COLLD_INT32, 0, NULL));
+        assert_ok(colld_group_free(group));
+        if (rank->rank == 0)
+            (*freed)++;
+        else
+            assert_in_range(*freed, round, round + 1);
+    }
+}
+
+static void groups_do_not_pile_up_behind_a_root(void **state) {
+    (void)state;
+    ranks_run_alone((struct ranks_options){"00", .body = make_and_free_groups,
+                                           .context = shared_allocate(sizeof(_Atomic int))});
+}
+
+/* Every rank falls behind now and then, by more than a ring of calls. */
+static void mix_calls(struct rank *rank) {
+    for (int round = 0; round < 3000; round++) {
+        int root = round / 40 % rank->size, value = rank->rank == root ? round : -1, sum = 0;
+        colld_request *request = NULL;
+        colld_request **way = (round + rank->rank) % 3 ? NULL : &request;
+        if (round % 97 == rank->rank)
+            nap();
+        if (round / 200 % 2 == 0) {
+            assert_ok(colld_bcast(rank->world, &value, 1, COLLD_INT32, root, way));
+            assert_ok(colld_wait(request));
+            assert_int_equal(value, round);
+            continue;
+        }
+        assert_ok(colld_reduce(rank->world, &round, &sum, 1, COLLD_INT32, COLLD_SUM, root, way));
+        assert_ok(colld_wait(request));
+        assert_int_equal(sum, rank->rank == root ? round * rank->size : 0);
+    }
+}
+
+static const struct stream {
+    const char *name;
+    const char *placement;
+    const char *algorithm;
+} streams[] = {
+    {"on one node", "000", NULL},
+    {"on two nodes", "00101", NULL},
+    {"flat", "0010", "binomial level=flat"},
+};
+
+static void streams_of_calls_keep_their_results(void **state) {
+    const struct stream *stream = *state;
+    ranks_run_alone((struct ranks_options){stream->placement, .body = mix_calls,
+                                           .algorithm = stream->algorithm});
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {CLUSTER_TEST(the_next_call_hears_of_a_mismatch)};
+    const struct CMUnitTest tests[] = {CLUSTER_TEST(the_next_call_hears_of_a_mismatch),
+                                       CLUSTER_TEST(groups_do_not_pile_up_behind_a_root)};
     return RUN_CLUSTER_ROWS(rows, early_ranks_may_even_leave) +
+           RUN_CLUSTER_ROWS(streams, streams_of_calls_keep_their_results) +
            cmocka_run_group_tests(tests, NULL, NULL);
 }
