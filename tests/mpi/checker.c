@@ -164,6 +164,7 @@ static const struct scenario {
     {"churn", check_churn},
     {"threads", check_threads}, /* It must come first. */
     {"requests", check_requests},
+    {"windows", check_windows},
     {"large_operands", check_large_operands},
     {"huge", check_huge},
     {"sum", check_sum},

@@ -90,6 +90,7 @@ void check_churn(void);
 void check_threads(void);
 void check_requests(void);
 void check_polling(void);
+void check_windows(void);
 void check_huge(void);
 void check_errors(void);
 void check_mismatch(void);

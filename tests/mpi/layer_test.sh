@@ -51,6 +51,18 @@ test_a_rank_that_never_waits_moves_its_messages() {
     expect_offloaded "a a" polling
 }
 
+test_a_window_is_served_while_its_owner_waits() {
+    start_daemon a
+    expect_offloaded "a a" windows
+}
+
+test_small_calls_between_nodes_are_left_to_mpi_in_every_form() {
+    start_two_daemons
+    COLLD_MPI_REPORT=1 expect_status 0 run_on "a b" movements reductions types requests
+    expect_match err 'allreduce +[0-9]+ left to MPI: .*too small to pay for the hop'
+    expect_match err 'allreduce +[0-9]+ offloaded'
+}
+
 test_threads() {
     start_two_daemons
     expect_offloaded "a b a" threads

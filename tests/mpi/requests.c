@@ -144,6 +144,33 @@ void check_polling(void) {
         check_messages_move_in_a_late_rank(mode);
 }
 
+/* Each of rank 1's accesses may need rank 0, which waits in a barrier. At the pace of a rank with
+ * nothing in hand, they would take half a minute. */
+void check_windows(void) {
+    enum { ACCESSES = 300, PATIENCE_S = 10 };
+    int *memory;
+    MPI_Win window;
+#ifdef OPEN_MPI /* The tests' transport has no other kind. */
+    MPI_Win_allocate(sizeof(int), sizeof(int), MPI_INFO_NULL, WORLD, &memory, &window);
+#else
+    int own;
+    memory = &own;
+    MPI_Win_create(memory, sizeof(int), sizeof(int), MPI_INFO_NULL, WORLD, &window);
+#endif
+    *memory = 0;
+    MPI_Barrier(WORLD);
+    double began = MPI_Wtime();
+    for (int access = 0; rank == 1 && access < ACCESSES; access++) {
+        int one = 1, before = -1;
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window);
+        MPI_Fetch_and_op(&one, &before, MPI_INT, 0, 0, MPI_SUM, window);
+        MPI_Win_unlock(0, window);
+        CHECK(before == access && MPI_Wtime() - began < PATIENCE_S);
+    }
+    MPI_Barrier(WORLD);
+    CHECK(MPI_Win_free(&window) == MPI_SUCCESS && window == MPI_WIN_NULL);
+}
+
 /* The standard lets ranks start them in any order. */
 static void check_persistent_requests(void) {
     note("persistent requests");
