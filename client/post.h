@@ -3,9 +3,9 @@
 
 #include "client/state.h"
 
-/* For a member that has seen all post `operation`, and so finish the small call before it. Takes
- * back the cache lines of that call's entry now, so that its next use does not have to wait for
- * them. */
+/* For a member that has finished `operation`. Unless it ran ahead, the others have read its entry
+ * of the small call before. Takes back that entry's cache lines now, so that its next use does not
+ * have to wait for them. */
 void post_reclaim_lines(struct group *group, uint64_t operation);
 
 /* Posts `group->unposted`, or returns false if it has to wait for other members. */

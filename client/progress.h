@@ -8,8 +8,8 @@
 void progress_submit(struct colld_request *request);
 
 /* The short way for a small call of equal blocks, when the job has nothing else to do: it spins for
- * a moment until all members have posted, and computes the result. Returns false, with the request
- * still running, in every other case. */
+ * a moment until the members that it needs have posted, and computes the result. Returns false,
+ * with the request still running, in every other case. */
 bool progress_express(struct colld_request *request);
 
 /* One bounded pass over the job's busy groups and its lines. */

@@ -1,10 +1,10 @@
 /* libcolld-client: collective operations through this node's colld daemon.
  *
  * All ranks of a group make the same collective calls in the same order. With `request` NULL a call
- * blocks. Otherwise it returns at once, runs with no further call, and its buffers belong to colld
- * until the request is complete. Arrays of counts and displacements are copied during the call.
- * Counts and displacements are in elements. Buffers are host memory of any kind, and are fastest
- * when they come from colld_alloc. Any thread may call any function. */
+ * blocks. Otherwise it returns at once, needs no further call to let the other ranks finish, and
+ * its buffers belong to colld until the request is complete. Arrays of counts and displacements are
+ * copied during the call. Counts and displacements are in elements. Buffers are host memory of any
+ * kind, and are fastest when they come from colld_alloc. Any thread may call any function. */
 #ifndef COLLD_H
 #define COLLD_H
 
