@@ -138,9 +138,9 @@ struct job {
 
     pthread_t thread;
     enum { THREAD_NONE, THREAD_RUNNING, THREAD_STOPPING } thread_state;
+    bool thread_looks_in;
     uint64_t started_ns;   /* Of a request that needs a driver, until the next wait. Or 0. */
     uint64_t prompt_waits; /* In a row. */
-    bool thread_looks_in;
 };
 
 static inline void job_lock(struct job *job) {
