@@ -1,7 +1,5 @@
 #include "tests/faults/kit/bystander.h"
 
-#include "tests/faults/kit/workload.h"
-
 #include <stdatomic.h>
 
 #define SECRET_BYTES (sizeof BYSTANDER_SECRET - 1)
@@ -39,7 +37,9 @@ struct bystander *bystander_start(const struct cluster *cluster, const char *pla
     bystander->ranks = ranks_start(cluster, (struct ranks_options){.placement = placement,
                                                                    .body = share_secrets,
                                                                    .context = bystander});
-    workload_await_start(bystander->ranks, placement);
+    /* Larger sizes take other algorithms, and a first connection needs descriptors. */
+    for (int rank = 0; placement[rank]; rank++)
+        ranks_await_step(bystander->ranks, rank, SIZE_STEPS);
     return bystander;
 }
 
