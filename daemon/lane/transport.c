@@ -59,6 +59,9 @@ void transport_configure(const struct transport_settings *settings) {
         setenv(variables[i].name, variables[i].value, variables[i].is_required);
     setenv("UCX_TLS", settings->is_rdma ? "ib" : "tcp", true);
     setenv("UCX_NET_DEVICES", settings->device, true);
+    /* UCX's newer protocols are chosen at a first send, with the help of sockets. If descriptors
+     * are short just then, it finds none, and remembers that until the daemon ends. */
+    setenv("UCX_PROTO_ENABLE", "n", false);
     unsigned major, minor, release;
     ucp_get_version(&major, &minor, &release);
     if (major > 1 || minor >= 18) /* It would bind the socket before the guard can. */
