@@ -8,6 +8,7 @@
 #include "daemon/inspect/vigil.h"
 #include "daemon/lane/lanes.h"
 #include "daemon/machine.h"
+#include "daemon/net/sockets.h"
 #include "daemon/quota.h"
 #include "daemon/service.h"
 
@@ -193,7 +194,14 @@ static colld_status prepare(struct job *job, const struct control_map *map,
     count_cores(job);
     start_pulse(job);
     lanes_add_job(job->share);
-    return group_create_world(job, why);
+    if (group_create_world(job, why) != COLLD_OK)
+        return why->status;
+    if (map->node_count > 1 && !has_descriptors_for_connections())
+        return error_set(why, COLLD_ERR_RESOURCE,
+                         "the daemon on %s has too few descriptors left for connections; raise its "
+                         "ulimit -n",
+                         service.card.node.host);
+    return COLLD_OK;
 }
 
 /* Ends the join of every rank that is still here. The job goes with them. */

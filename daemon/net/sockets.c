@@ -52,6 +52,16 @@ int spare_descriptor(void) {
     return open("/dev/null", O_RDONLY | O_CLOEXEC);
 }
 
+bool has_descriptors_for_connections(void) {
+    int spares[16];
+    size_t count = 0;
+    while (count < ARRAY_LEN(spares) && (spares[count] = spare_descriptor()) >= 0)
+        count++;
+    for (size_t i = 0; i < count; i++)
+        close(spares[i]);
+    return count == ARRAY_LEN(spares);
+}
+
 void turn_away(int listener, int *spare_fd, void (*apologize)(int fd)) {
     struct endpoint from;
     close(*spare_fd);

@@ -17,6 +17,10 @@ int unguarded_listen(struct endpoint endpoint);
 int spare_descriptor(void);
 void turn_away(int listener, int *spare_fd, void (*apologize)(int fd));
 
+/* UCX copes badly with running out of them while it connects, so a job should not start near that.
+ */
+bool has_descriptors_for_connections(void);
+
 static inline struct sockaddr_in endpoint_socket_address(struct endpoint endpoint) {
     return (struct sockaddr_in){.sin_family = AF_INET,
                                 .sin_port = htons((uint16_t)endpoint.port),
