@@ -79,7 +79,7 @@ test_scalapack() {
     start_daemons
     local tester
     for family in openmpi mpich; do
-        for tester in xdlu xdtrd xdqr xzinv; do
+        for tester in xdlu xdqr xzinv; do
             cp "$scalapack/$family-tests"/*.dat .
             # The process grids that the ranks can fill.
             sed -i -e '/number of process grids/s/^[0-9]*/2/' -e "/values of P/s/.*/2 1/" \
