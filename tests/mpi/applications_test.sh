@@ -16,6 +16,17 @@ per_host=${RANKS:-2}
 crowded=$((2 * per_host > $(nproc)))
 family=openmpi
 
+# Real hosts do not share cores, and a daemon could not know that these do.
+half=$(($(nproc) / 2))
+cores=("0-$((half - 1))" "$half-$((2 * half - 1))")
+cat >"$programs/on_own_cores" <<EOF
+#!/bin/sh
+read -r host </proc/sys/kernel/hostname
+[ "\$host" = node0 ] && cores=${cores[0]} || cores=${cores[1]}
+exec taskset -c "\$cores" "\$@"
+EOF
+chmod +x "$programs/on_own_cores"
+
 # launch PRELOAD COMMAND...
 launch() {
     local hosts=(node0 node1) options preload=$1
@@ -30,8 +41,8 @@ launch() {
         [ "$crowded" = 0 ] || preload+=" $programs/yield.so"
     fi
     on node0 env HOME="$PWD" MPIEXEC_TIMEOUT=60 "mpiexec.$family" "${options[@]}" \
-        -n $((2 * per_host)) env "LD_PRELOAD=$preload" "COLLD_MPI_STRICT=$strict" COLLD_MPI_REPORT=1 \
-        OMP_NUM_THREADS=1 "${@:2}"
+        -n $((2 * per_host)) "$programs/on_own_cores" env "LD_PRELOAD=$preload" \
+        "COLLD_MPI_STRICT=$strict" COLLD_MPI_REPORT=1 OMP_NUM_THREADS=1 "${@:2}"
 }
 
 # compare NAME CHECK COMMAND...: CHECK examines what the command left, and the files out and err.
@@ -53,8 +64,8 @@ compare() {
 
 start_daemons() {
     use_host_daemons
-    start_host_daemon node0 --key-file /run/key
-    start_host_daemon node1 --key-file /run/key
+    start_host_daemon node0 --key-file /run/key --cpus "${cores[0]}"
+    start_host_daemon node1 --key-file /run/key --cpus "${cores[1]}"
 }
 
 check_hpcc() {
