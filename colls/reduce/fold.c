@@ -73,23 +73,31 @@ static bool gains_by_string_copy(const struct fold *fold) {
     return string_copy && !first_streamed(fold);
 }
 
-/* For a kernel that does not convert. A single source is its own result. */
+static void copy_to_targets(const struct fold *fold, size_t offset, const void *result,
+                            size_t bytes) {
+    for (size_t t = 0; t < fold->target_count; t++) {
+        char *to = (char *)fold->targets[t].data + offset;
+        if (to != result)
+            copy_cached(to, result, bytes);
+    }
+}
+
+/* For a kernel that does not convert, so that a single source is its own result. */
 __attribute__((noinline)) static void fold_then_copy(const struct kernel *kernel,
                                                      const struct fold *fold, size_t bytes) {
+    if (fold->source_count == 1) {
+        copy_to_targets(fold, 0, fold->sources[0].data, bytes);
+        return;
+    }
     _Alignas(CACHE_LINE) char tile[2 * TILE_BYTES];
     struct operand *sources = alloca(fold->source_count * sizeof *sources);
     struct fold part = {sources, fold->source_count, &(struct operand){tile, FORM_PARTIAL}, 1, 1};
-    size_t stride = fold->source_count > 1 ? sizeof tile : bytes;
-    for (size_t offset = 0; offset < bytes; offset += stride) {
-        size_t length = MIN(stride, bytes - offset);
+    for (size_t offset = 0; offset < bytes; offset += sizeof tile) {
+        size_t length = MIN(sizeof tile, bytes - offset);
         for (size_t s = 0; s < fold->source_count; s++)
             sources[s] = (struct operand){(char *)fold->sources[s].data + offset, FORM_PARTIAL};
-        if (fold->source_count > 1)
-            fold_in_registers(kernel, &part, length);
-        const void *result = fold->source_count > 1 ? tile : sources[0].data;
-        for (size_t t = 0; t < fold->target_count; t++)
-            if ((char *)fold->targets[t].data + offset != result)
-                copy_cached((char *)fold->targets[t].data + offset, result, length);
+        fold_in_registers(kernel, &part, length);
+        copy_to_targets(fold, offset, tile, length);
     }
 }
 
