@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static int close_keeping_errno(int fd) {
+int close_keeping_errno(int fd) {
     int cause = errno;
     close(fd);
     errno = cause;

@@ -14,3 +14,6 @@ bool memfd_make_read_only(int fd);
 
 /* A forked child does not inherit the mapping. Returns NULL on failure. */
 void *memfd_map(int fd, uint64_t offset, size_t bytes, bool writable);
+
+/* For a descriptor that could not be set up. Returns -1. */
+int close_keeping_errno(int fd);

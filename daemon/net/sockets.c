@@ -1,8 +1,8 @@
 #include "daemon/net/sockets.h"
 
 #include "daemon/base/log.h"
+#include "proto/memfd.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <netinet/tcp.h>
 #include <string.h>
@@ -42,10 +42,7 @@ int unguarded_listen(struct endpoint endpoint) {
                    bind(fd, (struct sockaddr *)&address, sizeof address) == 0 &&
                    syscall(SYS_listen, fd, SOMAXCONN) == 0))
         return fd;
-    int cause = errno;
-    close(fd);
-    errno = cause;
-    return -1;
+    return close_keeping_errno(fd);
 }
 
 int spare_descriptor(void) {
