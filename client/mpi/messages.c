@@ -79,12 +79,12 @@ ENTRY(Win_free, (MPI_Win * window), (window)) {
         messages_count(1);                                                                         \
         return REAL(name)(buffer, count, type, peer, tag, comm, request);                          \
     }
-#define EXPOSER(name, change, parameters, arguments)                                               \
-    ENTRY(name, parameters, arguments) { return count_exposure(REAL(name) arguments, change); }
+#define EXPOSER(name, parameters, arguments)                                                       \
+    ENTRY(name, parameters, arguments) { return count_exposure(REAL(name) arguments, 1); }
 #define WINDOW_MAKERS(suffix, Unit)                                                                \
-    EXPOSER(Win_create##suffix, 1, (void *base, MPI_Aint size, Unit unit, MPI_Info info,           \
+    EXPOSER(Win_create##suffix, (void *base, MPI_Aint size, Unit unit, MPI_Info info,              \
             MPI_Comm comm, MPI_Win *window), (base, size, unit, info, comm, window))               \
-    EXPOSER(Win_allocate##suffix, 1, (MPI_Aint size, Unit unit, MPI_Info info, MPI_Comm comm,      \
+    EXPOSER(Win_allocate##suffix, (MPI_Aint size, Unit unit, MPI_Info info, MPI_Comm comm,         \
             void *base, MPI_Win *window), (size, unit, info, comm, base, window))
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -92,7 +92,7 @@ WINDOW_MAKERS(, int)
 #ifndef OPEN_MPI
 WINDOW_MAKERS(_c, MPI_Aint)
 #endif
-EXPOSER(Win_create_dynamic, 1, (MPI_Info info, MPI_Comm comm, MPI_Win *window), (info, comm, window))
+EXPOSER(Win_create_dynamic, (MPI_Info info, MPI_Comm comm, MPI_Win *window), (info, comm, window))
 
 STARTER(Isend, const void *)
 STARTER(Issend, const void *)
