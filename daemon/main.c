@@ -84,7 +84,8 @@ static colld_status start_network(const struct settings *settings, struct error 
     if (links_listen(&card->node.control, error) ||
         guard_start(device.address, 2 * service.timeout_ms, error))
         return error->status;
-    struct transport_settings transport = {device.name, device.is_rdma, settings->data_ports};
+    struct transport_settings transport = {device.name, device.is_rdma, settings->data_ports,
+                                           2 * settings->timeout_seconds};
     if (start_lanes(&transport, error) || guard_prove(device.is_rdma ? 0 : card->lane_count, error))
         return error->status;
 

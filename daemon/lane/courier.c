@@ -1,6 +1,7 @@
 #include "daemon/lane/courier.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/lane/greeting.h"
 #include "daemon/lane/mail.h"
 
 #include <string.h>
@@ -86,6 +87,8 @@ static void transmit(struct lane *lane, struct peer *peer, struct outgoing *mess
             transport_connect(&lane->transport, peer->worker_address, on_failure, &peer->endpoint);
         if (status != UCS_OK)
             on_peer_failure(peer, NULL, status);
+        else
+            greeting_send(lane, peer->endpoint, peer->id);
     }
     if (!peer->met || peer->failed) {
         TAILQ_INSERT_TAIL(&peer->queue, message, waiting);

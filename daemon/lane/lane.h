@@ -33,6 +33,7 @@ struct lane {
     struct event *tick;
     _Atomic(struct command *) command;
     bool stopping;
+    uint32_t connect_seconds;
 
     struct index jobs;
     struct index peers;

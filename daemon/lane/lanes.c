@@ -86,12 +86,14 @@ static colld_status add_lane(struct error *error) {
 }
 
 struct opening {
+    const struct transport_settings *settings;
     struct card *card;
     struct error *error;
 };
 
 static void open_transport(struct lane *lane, void *argument) {
     struct opening *opening = argument;
+    lane->connect_seconds = opening->settings->connect_seconds;
     lane_open_transport(lane, opening->card, opening->error);
 }
 
@@ -104,7 +106,7 @@ colld_status lanes_start(struct event_base *base, const struct transport_setting
     error->status = COLLD_OK;
     while (lane_count < card->lane_count && add_lane(error) == COLLD_OK) {
         if (transport)
-            on_one(lane_count - 1, open_transport, &(struct opening){card, error});
+            on_one(lane_count - 1, open_transport, &(struct opening){transport, card, error});
         if (error->status != COLLD_OK)
             break;
     }

@@ -13,7 +13,8 @@
 struct transport_settings {
     const char *device;
     bool is_rdma;
-    const char *ports; /* "A-B", or NULL. */
+    const char *ports;        /* "A-B", or NULL. */
+    uint32_t connect_seconds; /* Until a data connection that is not yet made has failed. */
 };
 
 /* Run on the main thread. */

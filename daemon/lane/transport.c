@@ -50,10 +50,15 @@ void transport_configure(const struct transport_settings *settings) {
         bool is_required; /* For safety, or because all nodes must agree on it. */
     } variables[] = {
         /* A whole chunk fits in one segment, so it is reduced straight from UCX's buffer. */
-        {"UCX_TCP_RX_SEG_SIZE", "516K", true},    {"UCX_TCP_TX_SEG_SIZE", "16K", true},
-        {"UCX_TCP_CONN_NB", "y", true},           {"UCX_TCP_AF_PRIO", "inet", true},
-        {"UCX_TCP_MAX_CONN_RETRIES", "2", false}, {"UCX_TCP_MAX_NUM_EPS", "inf", false},
-        {"UCX_ZCOPY_THRESH", "8K", false},        {"UCX_ADAPTIVE_PROGRESS", "n", false},
+        {"UCX_TCP_RX_SEG_SIZE", "516K", true},
+        {"UCX_TCP_TX_SEG_SIZE", "16K", true},
+        {"UCX_TCP_CONN_NB", "y", true},
+        {"UCX_TCP_AF_PRIO", "inet", true},
+        {"UCX_TCP_MAX_NUM_EPS", "inf", false},
+        {"UCX_ZCOPY_THRESH", "8K", false},
+        {"UCX_ADAPTIVE_PROGRESS", "n", false},
+        /* One try: a second request for a connection can trip an assertion in the peer. */
+        {"UCX_TCP_MAX_CONN_RETRIES", "1", true},
     };
     for (size_t i = 0; i < ARRAY_LEN(variables); i++)
         setenv(variables[i].name, variables[i].value, variables[i].is_required);

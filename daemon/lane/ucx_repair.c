@@ -4,25 +4,28 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <ucp/api/ucp.h>
 #include <uct/api/uct.h>
 
 #define REPLACES_UCX __attribute__((visibility("default")))
 
-/* Sends a message that sets a connection up. */
-REPLACES_UCX ucs_status_t ucp_wireup_msg_progress(uct_pending_req_t *request);
+REPLACES_UCX ucs_status_t ucs_socket_connect(int fd, const struct sockaddr *to);
+REPLACES_UCX ucs_status_t ucs_socket_send(int fd, const void *data, size_t bytes);
+REPLACES_UCX ucs_status_t ucs_socket_send_nb(int fd, const void *data, size_t *bytes);
+REPLACES_UCX ucs_status_t ucs_socket_sendv_nb(int fd, struct iovec *list, size_t count,
+                                              size_t *bytes);
 /* Gets each request that a failed endpoint had queued. */
 REPLACES_UCX void ucp_ep_err_pending_purge(uct_pending_req_t *request, void *status);
-REPLACES_UCX ucs_status_t ucs_socket_send_nb(int fd, const void *data, size_t *bytes);
 
 static struct {
-    __typeof__(ucp_wireup_msg_progress) *send_wireup;
-    __typeof__(ucp_ep_err_pending_purge) *purge;
+    __typeof__(ucs_socket_connect) *connect;
+    __typeof__(ucs_socket_send) *send_all;
     __typeof__(ucs_socket_send_nb) *send;
-    bool needs_repair;
+    __typeof__(ucs_socket_sendv_nb) *send_list;
+    __typeof__(ucp_ep_err_pending_purge) *purge;
+    uct_pending_callback_t unpurgeable; /* What a request that UCX cannot purge would call. */
 } ucx;
-
-static _Thread_local bool is_sending_wireup;
 
 /* Only UCX knows how to free them. There is at most one for each peer that a lane loses. */
 static _Atomic(uct_pending_req_t *) abandoned;
@@ -30,30 +33,42 @@ static _Atomic(uct_pending_req_t *) abandoned;
 void ucx_repair_prepare(void) {
     unsigned major, minor, release;
     ucp_get_version(&major, &minor, &release);
-    ucx.send_wireup = dlsym(RTLD_NEXT, "ucp_wireup_msg_progress");
-    ucx.purge = dlsym(RTLD_NEXT, "ucp_ep_err_pending_purge");
+    ucx.connect = dlsym(RTLD_NEXT, "ucs_socket_connect");
+    ucx.send_all = dlsym(RTLD_NEXT, "ucs_socket_send");
     ucx.send = dlsym(RTLD_NEXT, "ucs_socket_send_nb");
-    ucx.needs_repair = major == 1 && minor <= 13;
+    ucx.send_list = dlsym(RTLD_NEXT, "ucs_socket_sendv_nb");
+    ucx.purge = dlsym(RTLD_NEXT, "ucp_ep_err_pending_purge");
+    if (major == 1 && minor <= 13)
+        ucx.unpurgeable = dlsym(RTLD_NEXT, "ucp_wireup_msg_progress");
 }
 
-ucs_status_t ucp_wireup_msg_progress(uct_pending_req_t *request) {
-    is_sending_wireup = ucx.needs_repair;
-    ucs_status_t status = ucx.send_wireup(request);
-    is_sending_wireup = false;
-    return status;
+ucs_status_t ucs_socket_connect(int fd, const struct sockaddr *to) {
+    ucs_status_t status = ucx.connect(fd, to);
+    return status == UCS_ERR_UNREACHABLE ? UCS_INPROGRESS : status;
 }
 
-/* UCX takes the socket for full, and meets the error again once the message is off its queue. */
-ucs_status_t ucs_socket_send_nb(int fd, const void *data, size_t *bytes) {
-    ucs_status_t status = ucx.send(fd, data, bytes);
-    if (status == UCS_OK || !is_sending_wireup)
+/* Returns `disguise` for a failure, having made sure that the next receive fails. */
+static ucs_status_t defer_failure(int fd, ucs_status_t status, ucs_status_t disguise) {
+    if (status == UCS_OK || status == UCS_ERR_NO_PROGRESS || fd < 0)
         return status;
-    *bytes = 0;
-    return UCS_ERR_NO_PROGRESS;
+    shutdown(fd, SHUT_RDWR);
+    return disguise;
+}
+
+ucs_status_t ucs_socket_send(int fd, const void *data, size_t bytes) {
+    return defer_failure(fd, ucx.send_all(fd, data, bytes), UCS_OK);
+}
+
+ucs_status_t ucs_socket_send_nb(int fd, const void *data, size_t *bytes) {
+    return defer_failure(fd, ucx.send(fd, data, bytes), UCS_ERR_NO_PROGRESS);
+}
+
+ucs_status_t ucs_socket_sendv_nb(int fd, struct iovec *list, size_t count, size_t *bytes) {
+    return defer_failure(fd, ucx.send_list(fd, list, count, bytes), UCS_ERR_NO_PROGRESS);
 }
 
 void ucp_ep_err_pending_purge(uct_pending_req_t *request, void *status) {
-    if (!ucx.needs_repair || request->func != ucp_wireup_msg_progress) {
+    if (request->func != ucx.unpurgeable) {
         ucx.purge(request, status);
         return;
     }
