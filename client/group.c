@@ -144,6 +144,10 @@ int colld_size(const colld_group *group) {
     return group ? (int)group->group->size : -1;
 }
 
+int colld_node_count(const colld_group *group) {
+    return group ? (int)group_charter(group->group)->partitions[GROUPING_NODES].count : -1;
+}
+
 int colld_world_rank(const colld_group *group, int rank) {
     if (!group || (uint32_t)rank >= group->group->size)
         return -1;

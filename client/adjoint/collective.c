@@ -159,7 +159,8 @@ static void keep_input(struct collective_record *record, char *room, const void 
 static size_t slice_length(const struct call *call, int size) {
     const struct shape *shape = &shapes[call->collective];
     if (shape->sides[SIDE_IN].blocks == LISTED_BLOCKS ||
-        shape->sides[SIDE_OUT].blocks == LISTED_BLOCKS || is_weighted(call))
+        shape->sides[SIDE_OUT].blocks == LISTED_BLOCKS || is_weighted(call) ||
+        call->collective == ALLGATHER) /* A slice would have to be packed. */
         return 0;
     size_t bytes = SLICE_BYTES;
     if (shape->listed != call->collective)
@@ -190,6 +191,27 @@ struct collective_record collective_slice(const struct collective_record *record
         measure(&slice, side);
     }
     return slice;
+}
+
+struct collective_record collective_without_own_block(const struct collective_record *record,
+                                                      size_t *arrays) {
+    const colld_ad *ad = record->base.ad;
+    struct collective_record rest = *record;
+    for (enum side side = 0; side < SIDES; side++) {
+        struct layout *layout = &rest.call.sides[side];
+        size_t *counts = arrays;
+        layout->count = 0;
+        layout->counts = keep(&arrays, layout->counts, sizeof *counts, ad->size);
+        if (layout->counts)
+            counts[ad->rank] = 0;
+        rest.packed_bytes[side] = 0;
+        measure(&rest, side);
+    }
+    if (rest.call.sides[SIDE_IN].counts) {
+        pack_displacements(&rest.call.sides[SIDE_IN], arrays, ad->size);
+        rest.packed_displacements = arrays;
+    }
+    return rest;
 }
 
 colld_status collective_record_create(colld_ad *ad, const struct call *call, const void *in,

@@ -31,6 +31,11 @@ enum { SLICE_ARRAYS = 3 };
 struct collective_record collective_slice(const struct collective_record *record, size_t length,
                                           size_t *arrays);
 
+/* The record of a call with listed blocks, less the one that this rank gives itself. It borrows
+ * `arrays` likewise. */
+struct collective_record collective_without_own_block(const struct collective_record *record,
+                                                      size_t *arrays);
+
 struct block {
     size_t offset; /* In bytes. */
     size_t count;

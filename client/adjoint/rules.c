@@ -1,6 +1,7 @@
 /* Each collective is linear once its weights are known. Its tangent is then the same call with a
  * sum. Its reverse sends the output's adjoint through the transposed call into scratch memory,
- * zeroes that adjoint, and adds the scratch to the input's. In that order it holds in place too. */
+ * zeroes that adjoint, and adds the scratch to the input's. In that order it holds in place too.
+ * What a rank would only send to itself takes a shorter way. */
 #include "client/adjoint/rules.h"
 
 #include "client/adjoint/errors.h"
@@ -8,6 +9,9 @@
 #include "client/adjoint/weights.h"
 
 #include <stdlib.h>
+
+/* From here, a copy of a block costs more than making a record without it. */
+enum { LARGE_BLOCK_BYTES = 16 << 10 };
 
 static bool is_scan(const struct call *call) {
     return call->collective == SCAN || call->collective == EXSCAN;
@@ -74,10 +78,6 @@ static struct call transpose_of(const struct collective_record *record) {
 static colld_status transport(const struct collective_record *record, void *out, char *scratch) {
     colld_group *group = record->base.ad->group;
     struct call transpose = transpose_of(record);
-    if (transpose.collective == BCAST) { /* It has only one buffer. */
-        take_output(record, scratch, out);
-        return call_run(group, &transpose, scratch, scratch, NULL);
-    }
     if (transpose.collective == REDUCE_SCATTER) { /* It has no displacements. */
         char *packed = scratch + session_second_buffer(record->packed_bytes[SIDE_IN]);
         take_output(record, packed, out);
@@ -113,6 +113,65 @@ static colld_status reverse_bcast(const struct collective_record *record, void *
     return status;
 }
 
+static void hand_over(colld_type type, void *in, void *out, size_t count) {
+    elements_add(type, in, out, count);
+    elements_zero(type, out, count);
+}
+
+/* The root's adjoint is sent from where it is. */
+static colld_status reverse_reduce_at_root(const struct collective_record *record, void *in,
+                                           void *out) {
+    struct call bcast = transpose_of(record);
+    size_t count = collective_operands(record);
+    colld_status status = call_run(record->base.ad->group, &bcast, out, out, NULL);
+    if (record->weights)
+        elements_weigh(bcast.type, out, out, record->weights, count);
+    if (!record->base.in_place)
+        hand_over(bcast.type, in, out, count);
+    return status;
+}
+
+/* The input's adjoint joins the sum as part of this rank's own block, and then receives it. */
+static colld_status reverse_allgather(const struct collective_record *record, void *in, void *out) {
+    const colld_ad *ad = record->base.ad;
+    struct call reduce = transpose_of(record);
+    elements_add(reduce.type, at(out, (size_t)ad->rank * record->packed_bytes[SIDE_IN]), in,
+                 collective_operands(record));
+    colld_status status = call_run(ad->group, &reduce, out, in, NULL);
+    zero_output(record, out);
+    return status;
+}
+
+static struct block own_block(const struct collective_record *record, enum side side) {
+    return collective_block(record, side,
+                            record->call.sides[side].counts ? record->base.ad->rank : 0);
+}
+
+/* Only with listed blocks can one rank leave its own out. */
+static bool can_keep_own_block(const struct collective_record *record) {
+    const struct call *call = &record->call;
+    int rank = record->base.ad->rank;
+    bool is_listed = call->sides[SIDE_IN].counts || call->sides[SIDE_OUT].counts;
+    if (!is_listed || shapes[call->collective].reduces || call->collective == ALLGATHERV ||
+        !call_holds(call, SIDE_IN, rank) || !call_holds(call, SIDE_OUT, rank))
+        return false;
+    struct block own = own_block(record, SIDE_IN);
+    return elements_bytes(own.type, own.count) >= LARGE_BLOCK_BYTES;
+}
+
+static colld_status reverse_keeping_own_block(const struct collective_record *record, void *in,
+                                              void *out) {
+    size_t *arrays = malloc(SLICE_ARRAYS * (size_t)record->base.ad->size * sizeof *arrays);
+    if (!arrays)
+        return ad_out_of_memory();
+    struct collective_record rest = collective_without_own_block(record, arrays);
+    colld_status status = reverse_through_scratch(&rest, in, out);
+    free(arrays);
+    struct block own = own_block(record, SIDE_IN);
+    hand_over(own.type, at(in, own.offset), at(out, own_block(record, SIDE_OUT).offset), own.count);
+    return status;
+}
+
 static void divide_output(const struct collective_record *record, void *out) {
     const colld_ad *ad = record->base.ad;
     const struct call *call = &record->call;
@@ -136,6 +195,13 @@ static colld_status reverse_at_once(const struct collective_record *record, void
     }
     if (call->collective == BCAST)
         return reverse_bcast(record, in, out);
+    if (call->collective == REDUCE && call->root == record->base.ad->rank)
+        return reverse_reduce_at_root(record, in, out);
+    bool is_apart = !record->base.in_place;
+    if (is_apart && call->collective == ALLGATHER)
+        return reverse_allgather(record, in, out);
+    if (is_apart && can_keep_own_block(record))
+        return reverse_keeping_own_block(record, in, out);
     return reverse_through_scratch(record, in, out);
 }
 

@@ -37,11 +37,23 @@ uint64_t session_key(const colld_ad *ad, uint64_t first, uint64_t second) {
     return stir(stir(ad->name + first) + second) | 1;
 }
 
+static void free_scratch(colld_ad *ad) {
+    if (ad->scratch_is_shared)
+        colld_free(ad->scratch);
+    else
+        free(ad->scratch);
+}
+
+/* Between nodes, the daemon receives straight into shared memory. On one node, private memory makes
+ * this rank the one to fill it, so that it has it in its own cache. */
 void *session_grow_scratch(colld_ad *ad, size_t bytes) {
     /* The slack keeps slowly growing calls from allocating each time. */
     size_t capacity = (bytes + bytes / 8 + PAGE_BYTES) / PAGE_BYTES * PAGE_BYTES;
-    free(ad->scratch);
-    ad->scratch = aligned_alloc(PAGE_BYTES, capacity);
+    free_scratch(ad);
+    ad->scratch_is_shared = colld_node_count(ad->group) > 1 &&
+                            colld_alloc(ad->group, capacity, &ad->scratch) == COLLD_OK;
+    if (!ad->scratch_is_shared)
+        ad->scratch = aligned_alloc(PAGE_BYTES, capacity);
     ad->scratch_bytes = ad->scratch ? capacity : 0;
     if (!ad->scratch)
         ad_out_of_memory();
@@ -120,7 +132,7 @@ static colld_status close_session(colld_ad *ad, colld_status status) {
         colld_group_free(ad->channels[channel]);
     if (ad->compose)
         colld_op_free(ad->compose);
-    free(ad->scratch);
+    free_scratch(ad);
     tape_detach(ad);
     ad->group = NULL;
     session_release(ad);

@@ -24,6 +24,7 @@ struct colld_ad {
     uint64_t balance;  /* Of the records that were run: see `share` in record.h. */
     void *scratch;
     size_t scratch_bytes;
+    bool scratch_is_shared;
     struct watch watch;
 
     colld_group *channels[CHANNELS];
@@ -63,9 +64,8 @@ static inline colld_status session_meet(const colld_ad *ad) {
     return colld_barrier(ad->group, NULL);
 }
 
-/* Memory that lasts until the next call of this. It is private, so that this rank is the one to
- * fill it, and then has it in its own cache. NULL, with the last error set, is COLLD_ERR_RESOURCE.
- */
+/* Memory that lasts until the next call of this. NULL, with the last error set, is
+ * COLLD_ERR_RESOURCE. */
 void *session_grow_scratch(colld_ad *ad, size_t bytes);
 
 static inline void *session_scratch(colld_ad *ad, size_t bytes) {

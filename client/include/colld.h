@@ -76,9 +76,10 @@ colld_status colld_hurry_idle_hook(colld_group *world, bool hurry);
 
 /* Groups */
 
-/* Both return -1 for NULL. */
+/* These return -1 for NULL. A node is the ranks of one daemon. */
 int colld_rank(const colld_group *group);
 int colld_size(const colld_group *group);
+int colld_node_count(const colld_group *group);
 
 /* Ranks that give the same color form a group, ordered by key and then by rank. A negative color
  * gets NULL. All ranks of `parent` call it. */

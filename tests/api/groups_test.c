@@ -13,6 +13,10 @@ static void check_group(const struct rank *rank, colld_group *group, const int *
     assert_ok(colld_allgather(group, &rank->rank, seen, 1, COLLD_INT32, NULL));
     assert_memory_equal(seen, members, count * sizeof *members);
 
+    unsigned nodes = 1U << rank->node;
+    assert_ok(colld_allreduce(group, &nodes, &nodes, 1, COLLD_UINT32, COLLD_BITWISE_OR, NULL));
+    assert_int_equal(colld_node_count(group), __builtin_popcount(nodes));
+
     struct trial trials[COLLECTIVES];
     for (enum collective collective = 0; collective < COLLECTIVES; collective++) {
         struct trial trial = {collective, .op = USER_MATRIX_PRODUCT, .count = 3001, .root = 1};
