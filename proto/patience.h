@@ -6,7 +6,8 @@
 
 enum temper {
     TEMPER_SPIN,  /* The waiter has a core to itself: spin, then yield for a while. */
-    TEMPER_SERVE, /* A lane on a shared core, whose ranks will soon be back: yield for a while. */
+    TEMPER_SERVE, /* A lane on a shared core, whose ranks wait for the network: yield for a while.
+                   */
     TEMPER_YIELD, /* The party that is waited for needs the core: yield a few times. */
     TEMPER_SLEEP, /* It is not even worth that. */
 };

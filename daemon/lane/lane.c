@@ -156,13 +156,21 @@ static bool poll_all(struct lane *lane, const struct patience *patience) {
     return worked;
 }
 
+/* A yield does not always give a rank the core: one that has computed for long is in debt to the
+ * scheduler. So on a shared core the lane stays only for what the network still owes. */
+static enum temper choose_temper(const struct lane *lane) {
+    if (!lane->crowded)
+        return TEMPER_SPIN;
+    return !LIST_EMPTY(&lane->exchanges) || relays_are_awaited(lane) ? TEMPER_SERVE : TEMPER_YIELD;
+}
+
 /* Polling for a long transfer would take half the core from a rank that computes meanwhile. Returns
  * false when it is better to sleep. */
 static bool pause_politely(struct lane *lane, struct patience *patience) {
     bool transfers = lane->lone_exchanges == 0 && !LIST_EMPTY(&lane->exchanges);
     if (transfers && lane->now_ns < lane->contested_until_ns)
         return false;
-    bool patient = patience_pause(patience, lane->crowded ? TEMPER_SERVE : TEMPER_SPIN);
+    bool patient = patience_pause(patience, choose_temper(lane));
     if (transfers && now_ns() - lane->now_ns > LONG_YIELD_NS)
         lane->contested_until_ns = now_ns() + CONTEST_NS;
     return patient;

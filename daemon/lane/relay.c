@@ -260,6 +260,14 @@ bool relays_poll(struct lane *lane) {
     return worked;
 }
 
+bool relays_are_awaited(const struct lane *lane) {
+    const struct relay *relay;
+    LIST_FOREACH (relay, &lane->relays, among_watched)
+        if (hall_has_sleepers(relay->job->share->hall))
+            return true;
+    return false;
+}
+
 bool relays_unwatch_idle(struct lane *lane) {
     for (struct relay *relay = LIST_FIRST(&lane->relays), *next; relay; relay = next) {
         next = LIST_NEXT(relay, among_watched);

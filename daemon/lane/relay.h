@@ -11,6 +11,9 @@ void relay_watch(struct lane_job *job);
 bool relays_poll(struct lane *lane);
 bool relays_unwatch_idle(struct lane *lane);
 
+/* Whether a rank is asleep in a job that has lately used a pipe. */
+bool relays_are_awaited(const struct lane *lane);
+
 /* For a MESSAGE_SEGMENTS. */
 void relay_receive(struct lane_job *job, uint32_t node, const uint8_t *data, size_t bytes);
 

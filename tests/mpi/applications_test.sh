@@ -119,9 +119,11 @@ test_gromacs() {
     compare GROMACS check_gromacs gmx_mpi -nobackup mdrun -deffnm water -pin off -notunepme
 }
 
+# Whether malloc gives NumPy's arrays back to the kernel each time is luck, and outweighs all else.
 test_mpi4py() {
     start_daemons
-    compare mpi4py true /usr/bin/python3 -m mpi4py "$sources/collectives.py"
+    local keep=glibc.malloc.trim_threshold=1000000000:glibc.malloc.mmap_threshold=33000000
+    compare mpi4py true "GLIBC_TUNABLES=$keep" /usr/bin/python3 -m mpi4py "$sources/collectives.py"
 }
 
 make_hosts 2
