@@ -17,12 +17,10 @@ enum { CALLS_PER_WATCH = 64 };
 /* Up to here the hop to the daemon costs more than its transfer saves. */
 #define HOP_BOUND_BYTES (32 * KIB)
 
-/* Combining a node's ranks pays for the hop. With a root it takes more of them, since MPI lets
- * every sender go at once. */
+/* Combining a node's ranks pays for the hop, but only from three on. */
 static bool only_adds_a_hop(const struct group *group, const struct signature *signature) {
     uint32_t nodes = group_charter(group)->partitions[GROUPING_NODES].count;
     return nodes > 1 && group->size <= 2 * nodes &&
-           (group->size == nodes || collective_has_root(&collectives[signature->collective])) &&
            signature_bytes(signature, group->size) <= HOP_BOUND_BYTES;
 }
 

@@ -35,8 +35,8 @@ colld_status colld_set_error(colld_status status, const char *text);
 typedef enum colld_fallback {
     COLLD_FALLBACK_NEVER,
     COLLD_FALLBACK_BY_TABLE, /* Those that the table leaves to `mpi`. */
-    /* Also those of up to 32 KiB between nodes that have one rank each, or for a call with a root,
-     * two on average. There a daemon has too little to combine to pay for its hop. */
+    /* Also those of up to 32 KiB between nodes that have at most two ranks on average. There a
+     * daemon has too little to combine to pay for its hop. */
     COLLD_FALLBACK_FOR_SPEED,
 } colld_fallback;
 

@@ -5,8 +5,14 @@
 /* A probe moves only a fragment or two of a long message. */
 enum { PROBES_PER_SLOW_TURN = 8 };
 
-/* Nothing is ever sent on it. MPICH makes no progress for a probe of a communicator of one rank. */
-static MPI_Comm silent_world;
+/* Nothing is ever sent on it. MPICH makes no progress for a probe of a communicator of one rank.
+ * Open MPI does, and takes tens of milliseconds to connect for a copy of the world. */
+static MPI_Comm silent;
+#ifdef OPEN_MPI
+#define SILENT_RANKS MPI_COMM_SELF
+#else
+#define SILENT_RANKS MPI_COMM_WORLD
+#endif
 
 /* Requests that the layer did not see start, and inactive ones, make it too low. */
 static _Atomic long pending;
@@ -17,11 +23,11 @@ static _Atomic long exposures;
 _Atomic uint8_t messages_turn;
 
 void messages_open(void) {
-    REAL(Comm_dup)(MPI_COMM_WORLD, &silent_world);
+    REAL(Comm_dup)(SILENT_RANKS, &silent);
 }
 
 void messages_close(void) {
-    REAL(Comm_free)(&silent_world);
+    REAL(Comm_free)(&silent);
 }
 
 static bool has_work_in_hand(void) {
@@ -43,7 +49,7 @@ void messages_count(int change) {
 
 void messages_move(void) {
     int found;
-    REAL(Iprobe)(MPI_ANY_SOURCE, MPI_ANY_TAG, silent_world, &found, MPI_STATUS_IGNORE);
+    REAL(Iprobe)(MPI_ANY_SOURCE, MPI_ANY_TAG, silent, &found, MPI_STATUS_IGNORE);
 }
 
 void messages_move_when_idle(void *unused) {

@@ -100,22 +100,22 @@ static void fall_back_for_speed(struct rank *rank) {
     rank->identity.fallback = COLLD_FALLBACK_FOR_SPEED;
 }
 
-/* Ranks 0 and 1 share a node, and ranks 0 and 2 do not. */
+/* The world has five ranks on two nodes. Ranks 0 to 3 have two on each, and rank 4 is left alone.
+ */
 static void decline_what_only_gains_a_hop(struct rank *rank) {
     enum { BOUND = 32 << 10 };
     static char data[BOUND + 1];
     colld_group *part;
-    assert_ok(colld_barrier(rank->world, NULL));
-    assert_status(colld_bcast(rank->world, data, 1, COLLD_BYTE, 0, NULL), COLLD_DECLINED, "MPI");
-    assert_ok(colld_group_split(rank->world, rank->rank % 2, 0, &part));
+    assert_ok(colld_bcast(rank->world, data, 1, COLLD_BYTE, 0, NULL));
+    assert_ok(colld_group_split(rank->world, rank->rank / 4, 0, &part));
     assert_int_equal(colld_allreduce(part, data, data, BOUND, COLLD_INT8, COLLD_SUM, NULL),
-                     rank->rank == 1 ? COLLD_OK : COLLD_DECLINED);
+                     rank->rank == 4 ? COLLD_OK : COLLD_DECLINED);
     assert_ok(colld_bcast(part, data, BOUND + 1, COLLD_BYTE, 0, NULL));
 }
 
-static void small_calls_of_lone_ranks_are_declined(void **state) {
+static void small_calls_of_few_ranks_are_declined(void **state) {
     (void)state;
-    ranks_run_alone((struct ranks_options){"001", .body = decline_what_only_gains_a_hop,
+    ranks_run_alone((struct ranks_options){"00110", .body = decline_what_only_gains_a_hop,
                                            .before_join = fall_back_for_speed});
 }
 
@@ -135,7 +135,7 @@ int main(void) {
         CLUSTER_TEST(calls_in_place_get_their_own_choice),
         CLUSTER_TEST(ranks_that_differ_get_an_error),
         CLUSTER_TEST(mpi_rules_hold_for_a_whole_job_with_a_fallback),
-        CLUSTER_TEST(small_calls_of_lone_ranks_are_declined),
+        CLUSTER_TEST(small_calls_of_few_ranks_are_declined),
         CLUSTER_TEST(ranks_must_agree_on_having_a_fallback),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
