@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Debian's builds of other people's programs pass their own checks across two hosts: on MPI alone, with
-# the layer, and in strict mode. It prints the best of ROUNDS times for each. A host has RANKS ranks, 1 or 2.
+# the layer, and in strict mode. It prints the best of ROUNDS times for each. A host has RANKS ranks, up to 4.
 [ -n "${COLLD_TEST_HOSTS:-}" ] || (
     # shellcheck source=tools/common.sh
     source tools/common.sh
@@ -68,9 +68,10 @@ start_daemons() {
     start_host_daemon node1 --key-file /run/key --cpus "${cores[1]}"
 }
 
+# RandomAccess loses a few updates on MPI alone too, and its own check allows 1%.
 check_hpcc() {
     expect_match hpccoutf.txt '^Success=1'
-    expect_equal "$(grep -E 'FAILED|^MPIRandomAccess.*_Errors=[1-9]' hpccoutf.txt)" ""
+    expect_equal "$(grep FAILED hpccoutf.txt)" ""
     rm hpccoutf.txt
 }
 
