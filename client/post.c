@@ -2,9 +2,8 @@
 
 #include <string.h>
 
-/* An entry can be written again once every member is done with its last use. Being done wakes
- * nobody, but each later post of that member does. So only a rank that could have run ahead of it
- * may sleep for longer than it has to. */
+/* An entry can be written again once every member is done with its last use. A rank that is stalled
+ * for one is woken by post_free_entry, and if that came too early to see it, by the next post. */
 static bool has_room(struct group *group, uint64_t number) {
     if (number < group->room_until)
         return true;
@@ -182,6 +181,18 @@ bool post_next(struct group *group) {
         count_call(&venue->board.head->tallies[edition][choice], group, &request->order);
     group->unposted = STAILQ_NEXT(request, in_group);
     return true;
+}
+
+void post_free_entry(struct group *group, uint64_t operation) {
+    const struct venue *venue = &group->actor.venue;
+    struct board_head *head = venue->board.head;
+    /* Pairs with the load by a member that wants to reuse an entry, after this rank has read it. */
+    atomic_store_explicit(&head->members[group->actor.hands.member].done, operation + 1,
+                          memory_order_release);
+    if (atomic_load_explicit(&head->stalled, memory_order_relaxed) == 0)
+        return;
+    atomic_thread_fence(memory_order_seq_cst);
+    venue_ring_all(venue);
 }
 
 #if defined(__x86_64__)

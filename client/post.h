@@ -10,3 +10,6 @@ void post_reclaim_lines(struct group *group, uint64_t operation);
 
 /* Posts `group->unposted`, or returns false if it has to wait for other members. */
 bool post_next(struct group *group);
+
+/* This rank is done with all entries of the operation. */
+void post_free_entry(struct group *group, uint64_t operation);

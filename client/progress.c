@@ -159,9 +159,7 @@ static void succeed_first(struct group *group) {
     if (order->final_output)
         memcpy(order->final_output, order->data[SIDE_OUT], order->bytes[SIDE_OUT]);
     request->result.status = COLLD_OK;
-    /* Pairs with the load by a member that wants to reuse an entry, after this rank has read it. */
-    atomic_store_explicit(&group->actor.venue.board.head->members[group->actor.hands.member].done,
-                          request->number + 1, memory_order_release);
+    post_free_entry(group, request->number);
     finish_first(group);
 }
 
