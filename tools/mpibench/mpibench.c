@@ -119,6 +119,7 @@ static const struct scenario {
     bool has_no_size;
     bool is_stream; /* Calls back to back. The time is for one. */
     bool is_late;   /* The last rank comes late, and the time starts with it. */
+    bool is_busy;   /* All ranks compute first, and the time starts with the last. */
 } scenarios[] = {
     {"barrier", barrier, .has_no_size = true},
     {"split", split_and_use, .has_no_size = true},
@@ -137,6 +138,7 @@ static const struct scenario {
     {"reduce_stream", reduce, .is_stream = true},
     {"bcast_stream", bcast, .is_stream = true},
     {"late_allreduce", allreduce, .is_late = true},
+    {"busy_allreduce", allreduce, .is_busy = true},
 };
 
 static void skew(struct blocks *blocks, int large) {
@@ -170,12 +172,19 @@ static int calls_per_round(const struct scenario *scenario) {
     return scenario->is_stream && count < 100000 ? STREAM_CALLS : 1;
 }
 
+static void compute(void) {
+    for (clock_t end = clock() + (clock_t)(LATE_SECONDS * CLOCKS_PER_SEC); clock() < end;)
+        continue;
+}
+
 static void run_round(const struct scenario *scenario, double *start, double *end) {
     for (int i = 0; i < count; i++)
         in[i] = (float)(i & 255);
     MPI_Barrier(WORLD);
     if (scenario->is_late && rank == size - 1)
         nanosleep(&(struct timespec){.tv_nsec = (long)(LATE_SECONDS * 1e9)}, NULL);
+    if (scenario->is_busy)
+        compute();
     *start = now();
     for (int call = 0; call < calls_per_round(scenario); call++)
         scenario->call();
@@ -200,8 +209,8 @@ static double measure(const struct scenario *scenario) {
     MPI_Bcast(&rounds, 1, MPI_INT, 0, WORLD);
     for (int round = 0; round < rounds; round++)
         run_round(scenario, &starts[round], &ends[round]);
-    MPI_Allreduce(MPI_IN_PLACE, starts, rounds, MPI_DOUBLE, scenario->is_late ? MPI_MAX : MPI_MIN,
-                  WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, starts, rounds, MPI_DOUBLE,
+                  scenario->is_late || scenario->is_busy ? MPI_MAX : MPI_MIN, WORLD);
     MPI_Allreduce(MPI_IN_PLACE, ends, rounds, MPI_DOUBLE, MPI_MAX, WORLD);
     for (int round = 0; round < rounds; round++)
         ends[round] -= starts[round];
