@@ -87,17 +87,24 @@ check_scalapack() {
     expect_match out '^ *0 tests completed and failed'
 }
 
+# run_tester NAME TESTER [SED_OPTION...]: the options edit its input.
+run_tester() {
+    cp "$scalapack/$family-tests"/*.dat .
+    # The process grids that the ranks can fill.
+    sed -i -e '/number of process grids/s/^[0-9]*/2/' -e "/values of P/s/.*/2 1/" \
+        -e "/values of Q/s/.*/$per_host $((2 * per_host))/" "${@:3}" ./*.dat
+    compare "$1 $family" check_scalapack "$scalapack/$family-tests/$2"
+}
+
+# The testers' own matrices have at most 17 rows, so they time little but the smallest calls.
 test_scalapack() {
     start_daemons
     local tester
     for family in openmpi mpich; do
-        for tester in xdlu xdqr xzinv; do
-            cp "$scalapack/$family-tests"/*.dat .
-            # The process grids that the ranks can fill.
-            sed -i -e '/number of process grids/s/^[0-9]*/2/' -e "/values of P/s/.*/2 1/" \
-                -e "/values of Q/s/.*/$per_host $((2 * per_host))/" ./*.dat
-            compare "ScaLAPACK $tester $family" check_scalapack "$scalapack/$family-tests/$tester"
-        done
+        for tester in xdlu xdqr xzinv; do run_tester "ScaLAPACK $tester" "$tester"; done
+        # As large as the tester has room for. There its refinement can hang on MPI alone.
+        run_tester "LU of order 600" xdlu -e '/number of problems/s/^[0-9]*/4/' -e '/Iter. Ref./s/^T/F/' \
+            -e '/values of [MN]$/s/.*/600 600 600 600/' -e '/values of NB$/s/.*/32 48 64/'
     done
 }
 
