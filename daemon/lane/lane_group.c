@@ -7,12 +7,26 @@
 #include "daemon/lane/mail.h"
 
 #include <string.h>
+#include <time.h>
 
 /* Of a member's buffers, in a call that is taken to be waiting on latency. */
 #define HURRIED_BYTES (16 * KIB)
 
+enum { LONG_CALL_CHUNKS = 8, STEP_ASIDE_NS = 20000 };
+
 static uint64_t failed_from(const struct lane_group *group) {
     return MIN(group->failed_from, charter_failed_from(&group->share->charter));
+}
+
+/* The rank that woke the lane may have lost the core to it before leaving its call, and would start
+ * its own work only when the transfer is over. A yield is not sure to give the core back. */
+static void let_starter_return(const struct lane_group *group, const struct chunk *chunk) {
+    const struct job_share *share = group->job->share;
+    const struct call *call = chunk->call;
+    if (share->crowded && call->chunks >= LONG_CALL_CHUNKS &&
+        chunk->index < call->venue->charter.head->lanes &&
+        call->number < call->venue->board.head->delegated_end && !hall_has_sleepers(share->hall))
+        nanosleep(&(struct timespec){.tv_nsec = STEP_ASIDE_NS}, NULL);
 }
 
 static void on_exchange(struct actor *actor, const struct chunk *chunk) {
@@ -24,6 +38,7 @@ static void on_exchange(struct actor *actor, const struct chunk *chunk) {
         lane->hurried_job = group->job->id;
         lane->hurried_ns = lane->now_ns;
     }
+    let_starter_return(group, chunk);
     exchange_start(group, chunk);
 }
 
