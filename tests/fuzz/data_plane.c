@@ -124,6 +124,7 @@ static struct lane_group *group_of(const struct lane *lane) {
 static void add_lane(struct group_share *group, uint32_t index) {
     struct lane *lane = plane.lanes[plane.lane_count++] = must_allocate(1, sizeof *lane);
     lane_init(lane, index, plane.command_fd);
+    lane->connect_seconds = 3600; /* An input ends long before, so no peer is lost. */
     lane_job_add(lane, group->job);
     lane_group_add(job_of(lane), group);
 }
