@@ -3,7 +3,8 @@
 #include <string.h>
 
 /* An entry can be written again once every member is done with its last use. A rank that is stalled
- * for one is woken by post_free_entry, and if that came too early to see it, by the next post. */
+ * for one is woken by post_free_entry. That spares every call a fence, and so can miss a rank that
+ * stalls in the same instant; then the next post or the rank's own watch wakes it. */
 static bool has_room(struct group *group, uint64_t number) {
     if (number < group->room_until)
         return true;
