@@ -100,8 +100,7 @@ static void fall_back_for_speed(struct rank *rank) {
     rank->identity.fallback = COLLD_FALLBACK_FOR_SPEED;
 }
 
-/* The world has five ranks on two nodes. Ranks 0 to 3 have two on each, and rank 4 is left alone.
- */
+/* Five ranks on two nodes. Ranks 0 to 3 have two on each, and rank 4 is left alone. */
 static void decline_what_only_gains_a_hop(struct rank *rank) {
     enum { BOUND = 32 << 10 };
     static char data[BOUND + 1];
@@ -110,6 +109,8 @@ static void decline_what_only_gains_a_hop(struct rank *rank) {
     assert_ok(colld_group_split(rank->world, rank->rank / 4, 0, &part));
     assert_int_equal(colld_allreduce(part, data, data, BOUND, COLLD_INT8, COLLD_SUM, NULL),
                      rank->rank == 4 ? COLLD_OK : COLLD_DECLINED);
+    if (rank->rank < 4)
+        assert_status(colld_bcast(part, data, 1, COLLD_BYTE, 0, NULL), COLLD_DECLINED, "MPI");
     assert_ok(colld_bcast(part, data, BOUND + 1, COLLD_BYTE, 0, NULL));
 }
 

@@ -68,10 +68,11 @@ start_daemons() {
     start_host_daemon node1 --key-file /run/key --cpus "${cores[1]}"
 }
 
-# RandomAccess loses a few updates on MPI alone too, and its own check allows 1%.
+# On eight ranks RandomAccess loses a few updates on MPI alone too. Its own check allows 1%.
 check_hpcc() {
     expect_match hpccoutf.txt '^Success=1'
     expect_equal "$(grep FAILED hpccoutf.txt)" ""
+    ((per_host > 2)) || expect_equal "$(grep -E '^MPIRandomAccess.*_Errors=[1-9]' hpccoutf.txt)" ""
     rm hpccoutf.txt
 }
 
@@ -102,7 +103,8 @@ test_scalapack() {
     local tester
     for family in openmpi mpich; do
         for tester in xdlu xdqr xzinv; do run_tester "ScaLAPACK $tester" "$tester"; done
-        # As large as the tester has room for. There its refinement can hang on MPI alone.
+        # The tester skips the cases that it has no room for. At this size its refinement can hang on
+        # MPI alone.
         run_tester "LU of order 600" xdlu -e '/number of problems/s/^[0-9]*/4/' -e '/Iter. Ref./s/^T/F/' \
             -e '/values of [MN]$/s/.*/600 600 600 600/' -e '/values of NB$/s/.*/32 48 64/'
     done
