@@ -175,11 +175,15 @@ static void split_the_survivors(struct rank *rank) {
     assert_string_equal(members_of(half).text, is_low ? "321" : "765");
     assert_ok(workload_try(half, workload));
     assert_ok(colld_group_free(survivors));
+    rank_step(rank);
 
-    if (rank->rank == 7)
+    if (rank->rank == 7) {
+        /* The first to notice will shrink, which would abort a call that another is still in. */
+        await_step(rank->ranks, members_of(half), 2);
         ranks_kill(rank->ranks, 7);
+    }
     if (is_low) {
-        ranks_await_step(rank->ranks, 5, 2);
+        ranks_await_step(rank->ranks, 5, 3);
         assert_ok(workload_try(half, workload));
     } else {
         assert_fails(colld_barrier(half, NULL), COLLD_ERR_PEER_LOST, "rank 7 on node3*has died");
