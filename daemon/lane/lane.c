@@ -11,7 +11,7 @@
 
 #include <sys/eventfd.h>
 
-/* How long a lane that is awake leaves other groups' summonses unread. It looks sooner while it
+/* How long a lane that is awake leaves other jobs' summonses unread. It looks sooner while it
  * waits for the network, when that costs nothing. */
 #define EVENT_INTERVAL_NS (50 * NS_PER_US)
 /* A yield that lasts this long has met a process that computes, and that is taken to go on. */
@@ -148,6 +148,8 @@ static void shut_down(struct lane *lane) {
 /* A poll of UCX is a system call. With no exchange running, it can wait until the ranks that were
  * just served have had the core. */
 static bool poll_all(struct lane *lane, const struct patience *patience) {
+    if (lane->latest_job) /* Its ranks may have gone on to another group. */
+        lane_job_heed_summonses(lane->latest_job);
     bool worked = false;
     for (int round = 0; round < ROUNDS_PER_POLL && poll_groups(lane); round++)
         worked = true;
@@ -159,7 +161,7 @@ static bool poll_all(struct lane *lane, const struct patience *patience) {
 /* A yield does not always give a rank the core: one that has computed for long is in debt to the
  * scheduler. So on a shared core the lane stays only for what the network still owes. */
 static enum temper choose_temper(const struct lane *lane) {
-    if (!lane->crowded)
+    if (lane->latest_job && !lane->latest_job->share->crowded)
         return TEMPER_SPIN;
     return !LIST_EMPTY(&lane->exchanges) || relays_are_awaited(lane) ? TEMPER_SERVE : TEMPER_YIELD;
 }

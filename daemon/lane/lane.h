@@ -41,8 +41,8 @@ struct lane {
     TAILQ_HEAD(, lane_group) watched;
     LIST_HEAD(, relay) relays; /* Those that are watched. */
     LIST_HEAD(, exchange) exchanges;
-    size_t lone_exchanges; /* Of calls with one chunk, whose ranks wait for nothing else. */
-    bool crowded;          /* As the job that it last worked for is. */
+    size_t lone_exchanges;       /* Of calls with one chunk, whose ranks wait for nothing else. */
+    struct lane_job *latest_job; /* That it has worked for, or NULL. */
 
     /* The last job to make a small call, and when. */
     uint64_t hurried_job;

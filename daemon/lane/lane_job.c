@@ -8,9 +8,7 @@
 
 #include <string.h>
 
-static void on_summons(evutil_socket_t fd, short what, void *argument) {
-    (void)fd, (void)what;
-    struct lane_job *job = argument;
+void lane_job_heed_summonses(struct lane_job *job) {
     _Atomic uint64_t *words = job->share->hall->watched[job->lane->index];
     if (words[PIPES_INDEX / 64])
         relay_watch(job);
@@ -21,6 +19,11 @@ static void on_summons(evutil_socket_t fd, short what, void *argument) {
                 lane_group_watch(group);
         }
     }
+}
+
+static void on_summons(evutil_socket_t fd, short what, void *job) {
+    (void)fd, (void)what;
+    lane_job_heed_summonses(job);
 }
 
 /* Edge-triggered and never read: ranks that share the open file could make a read block. */
@@ -54,6 +57,8 @@ void lane_job_add(struct lane *lane, struct job_share *share) {
 
 void lane_job_remove(struct lane_job *job) {
     index_remove(&job->lane->jobs, &job->id);
+    if (job->lane->latest_job == job)
+        job->lane->latest_job = NULL;
     event_free(job->summons);
     event_free(job->inner_summons);
     stash_clear(&job->stash);
@@ -75,9 +80,9 @@ void lane_job_release(struct lane_job *job) {
     free(job);
 }
 
-void lane_job_note_work(const struct lane_job *job) {
+void lane_job_note_work(struct lane_job *job) {
     hall_note_cpu(&job->share->hall->lane_cpus[job->lane->index]);
-    job->lane->crowded = job->share->crowded;
+    job->lane->latest_job = job;
 }
 
 static void keep(struct lane_job *job, const struct header *header, const void *data,
