@@ -148,8 +148,17 @@ int colld_node_count(const colld_group *group) {
     return group ? (int)group_charter(group->group)->partitions[GROUPING_NODES].count : -1;
 }
 
+static const struct seat *find_seat(const colld_group *group, int rank) {
+    bool exists = group && (uint32_t)rank < group->group->size;
+    return exists ? &group_charter(group->group)->seats[rank] : NULL;
+}
+
 int colld_world_rank(const colld_group *group, int rank) {
-    if (!group || (uint32_t)rank >= group->group->size)
-        return -1;
-    return (int)group_charter(group->group)->seats[rank].world_rank;
+    const struct seat *seat = find_seat(group, rank);
+    return seat ? (int)seat->world_rank : -1;
+}
+
+int colld_node(const colld_group *group, int rank) {
+    const struct seat *seat = find_seat(group, rank);
+    return seat ? (int)seat->node : -1;
 }

@@ -82,7 +82,7 @@ static colld_status start_job(int socket, struct attach_files *files,
     pthread_mutex_init(&job->lock, NULL);
     memcpy(job->name, join->job, sizeof job->name);
     job->socket = socket;
-    job->fallback = join->fallback;
+    job->has_fallback = join->has_fallback;
     job->completion_fd = -1;
     TAILQ_INIT(&job->strays);
     job->watch_interval_ns = WATCH_INTERVAL_NS;
@@ -109,7 +109,7 @@ colld_status colld_join(const colld_identity *identity, colld_group **world) {
     struct error result;
     if (identity_read(identity, &request.join, &result) != COLLD_OK)
         return FAIL(result.status, "cannot join: %s", result.text);
-    request.join.fallback = identity ? identity->fallback : COLLD_FALLBACK_NEVER;
+    request.join.has_fallback = identity && identity->has_fallback;
 
     struct attach_files files;
     int socket = attach_connect(identity ? identity->socket : NULL, &result);

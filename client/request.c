@@ -14,22 +14,6 @@
 
 enum { CALLS_PER_WATCH = 64 };
 
-/* Up to here the hop to the daemon costs more than its transfer saves. */
-#define HOP_BOUND_BYTES (32 * KIB)
-
-/* Combining a node's ranks pays for the hop, but only from three on. */
-static bool only_adds_a_hop(const struct group *group, const struct signature *signature) {
-    uint32_t nodes = group_charter(group)->partitions[GROUPING_NODES].count;
-    return nodes > 1 && group->size <= 2 * nodes &&
-           signature_bytes(signature, group->size) <= HOP_BOUND_BYTES;
-}
-
-static bool declines(const struct group *group, const struct signature *signature) {
-    colld_fallback fallback = group->job->fallback;
-    return (fallback == COLLD_FALLBACK_FOR_SPEED && only_adds_a_hop(group, signature)) ||
-           (fallback != COLLD_FALLBACK_NEVER && charter_declines(group_charter(group), signature));
-}
-
 /* The request's large error text is left unwritten: most calls never need it. */
 static colld_status request_init(struct colld_request *request, struct group *group,
                                  enum request_kind kind, const struct arguments *arguments) {
@@ -47,7 +31,8 @@ static colld_status request_init(struct colld_request *request, struct group *gr
     signature->sizes_hash ^= signature->fence
                                  ? arguments->window
                                  : atomic_load_explicit(&group->label, memory_order_relaxed);
-    if (arguments->is_own || !declines(group, signature))
+    if (arguments->is_own || !group->job->has_fallback ||
+        !charter_declines(group_charter(group), signature))
         return COLLD_OK;
     order_fini(&request->order);
     /* It is no rare event, so the text is not formatted. */

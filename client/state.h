@@ -98,7 +98,7 @@ struct job {
     size_t references; /* One for each group. */
     char name[JOB_NAME_BYTES];
     int socket;
-    colld_fallback fallback;
+    bool has_fallback;
     bool leaving;
     uint32_t local_rank;
     uint32_t local_ranks;

@@ -160,7 +160,7 @@ static colld_status check_fit(const struct muster *muster, const struct attach_j
                          "all ranks must have the same",
                          join->rank, host, join->algorithm, first->rank, first_host,
                          first->algorithm);
-    if (join->fallback != first->fallback)
+    if (join->has_fallback != first->has_fallback)
         return error_set(why, COLLD_ERR_MISMATCH,
                          "rank %u on %s and rank %u on %s differ in their fallback; all ranks must "
                          "have the same",

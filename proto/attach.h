@@ -44,7 +44,7 @@ struct attach_join {
     uint32_t root_address; /* IPv4, in network order. */
     uint32_t root_port;    /* 0: this daemon is the root. */
     uint32_t timeout_ms;
-    uint32_t fallback; /* A colld_fallback. */
+    uint32_t has_fallback;
 };
 
 /* Whether the name, rank and size make sense. */

@@ -31,15 +31,6 @@ colld_status colld_set_error(colld_status status, const char *text);
 
 /* Jobs */
 
-/* For a caller that has MPI too: which calls return COLLD_DECLINED, on all ranks alike. */
-typedef enum colld_fallback {
-    COLLD_FALLBACK_NEVER,
-    COLLD_FALLBACK_BY_TABLE, /* Those that the table leaves to `mpi`. */
-    /* Also those of up to 32 KiB between nodes that have at most two ranks on average. There a
-     * daemon has too little to combine to pay for its hop. */
-    COLLD_FALLBACK_FOR_SPEED,
-} colld_fallback;
-
 /* A field left NULL or 0 takes its default. */
 typedef struct colld_identity {
     const char *job;       /* Unique among this user's running jobs. */
@@ -49,7 +40,8 @@ typedef struct colld_identity {
     const char *socket;    /* Default: $COLLD_SOCKET, or /run/colld/colld.sock. */
     const char *algorithm; /* Overrides the table. Default: $COLLD_ALGORITHM. */
     int timeout_ms;        /* For all ranks to join. Default: $COLLD_JOIN_TIMEOUT s, or 5 min. */
-    colld_fallback fallback;
+    bool has_fallback;     /* On all ranks or none: a call that the table leaves to `mpi` returns
+                              COLLD_DECLINED. */
 } colld_identity;
 
 /* Returns when all ranks have joined. With `identity` NULL, reads COLLD_JOB, COLLD_RANK, COLLD_SIZE
@@ -80,6 +72,9 @@ colld_status colld_hurry_idle_hook(colld_group *world, bool hurry);
 int colld_rank(const colld_group *group);
 int colld_size(const colld_group *group);
 int colld_node_count(const colld_group *group);
+
+/* Numbers the job's nodes from 0, and gives a rank's, or -1 if there is no such rank. */
+int colld_node(const colld_group *group, int rank);
 
 /* Ranks that give the same color form a group, ordered by key and then by rank. A negative color
  * gets NULL. All ranks of `parent` call it. */

@@ -17,7 +17,8 @@ struct call {
     colld_group *group;
 };
 
-/* The steps of a call. The first two return MPI_SUCCESS, or what the entry point is to return. */
+/* The steps of a call. Those that find something return MPI_SUCCESS, or what the entry point is to
+ * return. */
 
 SPECIALISED int call_fall_back(const struct call *call, enum route reason) {
     if (call->form == NONBLOCKING)
@@ -36,19 +37,23 @@ SPECIALISED int call_find_communicator(struct call *call) {
     return MPI_SUCCESS;
 }
 
-/* After it has succeeded, the call must be concluded. */
-SPECIALISED int call_find_group(struct call *call) {
-    struct communicator *communicator = call->communicator;
-    if (call->form != PERSISTENT && communicator->group) {
-        call->group = communicator->group;
+/* Whether it goes to its communicator's group, whatever its size. */
+SPECIALISED bool call_is_routine(struct call *call) {
+    call->group = call->communicator->group;
+    return call->form != PERSISTENT && call->group && call->communicator->density == DENSITY_AMPLE;
+}
+
+/* All ranks give the same `bytes`. After it has succeeded, the call must be concluded. */
+SPECIALISED int call_find_group(struct call *call, size_t bytes) {
+    if (call_is_routine(call))
         return MPI_SUCCESS;
-    }
+    struct communicator *communicator = call->communicator;
     colld_status status = COLLD_OK;
     colld_group *private_group = NULL;
-    enum route route = OFFLOADED;
-    if (call->form == PERSISTENT)
+    enum route route = communicator_weigh(communicator, bytes, call->form == PERSISTENT);
+    if (route == OFFLOADED && call->form == PERSISTENT)
         status = communicator_make_private_group(communicator, &private_group);
-    else
+    else if (route == OFFLOADED && !communicator->group)
         route = communicator_enlist(communicator, call->form == BLOCKING, &status);
     if (route != OFFLOADED)
         return call_fall_back(call, route);

@@ -4,7 +4,13 @@
 
 /* Most programs make a few communicators and keep them. Later ones are likely to be short-lived,
  * and must show by their calls that a group will pay. */
-enum { TRUSTED_BIRTHS = 64, PROBATION_CALLS = 256 };
+enum { TRUSTED_BIRTHS = 8, PROBATION_WEIGHT = 1 << 20, LEAST_CALL_WEIGHT = 4 << 10 };
+
+/* Strict mode allows no probation. After this many, the short-lived pass their groups on. */
+enum { BIRTHS_WITHOUT_SPARES = 64 };
+
+/* On a thin communicator, up to this size the hop costs more than the daemon's transfer saves. */
+enum { THIN_RANKS_PER_NODE = 2, HOP_BOUND_BYTES = 32 << 10 };
 
 enum lineage { CHILD, ORPHAN, PERSISTENT_REQUEST };
 
@@ -27,17 +33,22 @@ static uint64_t derive_name(uint64_t origin, enum lineage lineage, uint64_t numb
     return scramble(scramble(origin + lineage + 1) ^ number);
 }
 
+static bool may_be_thin(int size, int most_nodes) {
+    return !ledger_is_strict && most_nodes > 1 && size <= THIN_RANKS_PER_NODE * most_nodes;
+}
+
 static struct communicator *record(MPI_Comm handle, int rank, int size, uint64_t name,
                                    uint64_t birth_order) {
     struct communicator *made = record_create(sizeof *made);
     *made = (struct communicator){
+        .density = may_be_thin(size, colld_node_count(world)) ? DENSITY_UNKNOWN : DENSITY_AMPLE,
         .rank = rank,
         .size = size,
         .handle = handle,
         .references = 1,
         .name = name,
         .birth_order = birth_order,
-        .probation = birth_order > TRUSTED_BIRTHS && !ledger_is_strict ? PROBATION_CALLS : 0,
+        .probation = birth_order > TRUSTED_BIRTHS && !ledger_is_strict ? PROBATION_WEIGHT : 0,
     };
     handle_map_put(&communicators, (uintptr_t)handle, made);
     return made;
@@ -133,8 +144,7 @@ void communicator_add(MPI_Comm parent_handle, MPI_Comm handle) {
         origin = name_orphan(handle);
     struct communicator *made = record(handle, rank, size, origin.name, origin.birth_order);
 
-    /* Strict mode allows no probation, so the short-lived pass their groups on instead. */
-    if (ledger_is_strict && made->birth_order > TRUSTED_BIRTHS && size > 1) {
+    if (ledger_is_strict && made->birth_order > BIRTHS_WITHOUT_SPARES && size > 1) {
         made->spare = spare_claim(handle, list_members(handle, size), size, made->name);
         made->group = spare_group(made->spare);
     }
@@ -187,14 +197,36 @@ static colld_status make_group(const struct communicator *communicator, uint64_t
     return status;
 }
 
+static enum density find_density(const struct communicator *communicator) {
+    int *members = list_members(communicator->handle, communicator->size);
+    bool *is_counted = record_create((size_t)colld_node_count(world) * sizeof(bool));
+    int nodes = 0;
+    for (int i = 0; i < communicator->size; i++) {
+        int node = colld_node(world, members[i]);
+        nodes += !is_counted[node];
+        is_counted[node] = true;
+    }
+    free(is_counted);
+    free(members);
+    return may_be_thin(communicator->size, nodes) ? DENSITY_THIN : DENSITY_AMPLE;
+}
+
+enum route communicator_weigh(struct communicator *communicator, size_t bytes, bool is_persistent) {
+    if (communicator->probation > 0 && !is_persistent) {
+        communicator->probation -= MIN(communicator->probation, MAX(bytes, LEAST_CALL_WEIGHT));
+        if (communicator->probation > 0)
+            return ON_PROBATION;
+    }
+    if (communicator->density == DENSITY_UNKNOWN)
+        communicator->density = find_density(communicator);
+    return communicator->density == DENSITY_THIN && bytes <= HOP_BOUND_BYTES ? TOO_SMALL
+                                                                             : OFFLOADED;
+}
+
 enum route communicator_enlist(struct communicator *communicator, bool may_block,
                                colld_status *status) {
     if (communicator->lacks_group)
         return NO_GROUP;
-    if (communicator->probation > 0) {
-        communicator->probation--;
-        return ON_PROBATION;
-    }
     if (communicator->failure != COLLD_OK) { /* The others have it, and would not join a vote. */
         *status = colld_set_error(communicator->failure,
                                   "an earlier call could not make the communicator's group");

@@ -11,8 +11,13 @@
 
 #include <colld.h>
 
+/* Combining a node's ranks pays for the hop to the daemon, but only from three on. So on a thin
+ * communicator, one whose several nodes have fewer on average, small calls are left to MPI. */
+enum density { DENSITY_AMPLE, DENSITY_THIN, DENSITY_UNKNOWN };
+
 struct communicator {
     colld_group *group; /* Or NULL. */
+    enum density density;
     int rank;
     int size;
     _Atomic(MPI_Comm) handle; /* For errors. It is the world's once the program has freed it. */
@@ -25,8 +30,8 @@ struct communicator {
     uint64_t birth_order; /* How many came before it, among its siblings and its ancestors'. */
     uint64_t children;
     uint64_t persistent_requests;
-    unsigned probation; /* The calls that MPI is still to get. */
-    bool lacks_group;   /* For good. */
+    size_t probation; /* The weight of calls that MPI is still to get. */
+    bool lacks_group; /* For good. */
 };
 
 /* NULL unless every rank has joined colld. */
@@ -53,6 +58,9 @@ void communicator_add_unfinished_copy(MPI_Comm parent_handle, MPI_Comm handle);
 
 /* Calls `destructor`, which is MPI's, and returns its code. */
 int communicator_remove(MPI_Comm *handle, int (*destructor)(MPI_Comm *));
+
+/* Whether a call of this size is worth offloading. A persistent one is spared probation. */
+enum route communicator_weigh(struct communicator *communicator, size_t bytes, bool is_persistent);
 
 /* For a call on a communicator that has no group. Makes one if the result is OFFLOADED, or sets
  * `status` to why it could not. */

@@ -1,6 +1,5 @@
 #include "client/mpi/join.h"
 
-#include "client/mpi/ledger.h"
 #include "client/mpi/messages.h"
 
 #include <errno.h>
@@ -15,7 +14,7 @@
 #include <unistd.h>
 
 /* All ranks begin to join at once, so a long wait means that another has been refused. */
-enum { JOIN_TIMEOUT_MS = 30000 };
+enum { JOIN_TIMEOUT_MS = 30000, JOIN_POLL_US = 200 };
 
 /* What rank 0 decides for all. */
 struct proposal {
@@ -112,7 +111,7 @@ static void join_while_progressing(struct attempt *attempt) {
     }
     while (pthread_tryjoin_np(joiner, NULL) == EBUSY) {
         messages_move_when_idle(NULL);
-        usleep(1000);
+        usleep(JOIN_POLL_US);
     }
 }
 
@@ -138,7 +137,7 @@ colld_group *join_world(int rank, int size) {
         .size = size,
         .root = *proposal.root ? proposal.root : NULL,
         .timeout_ms = setting("COLLD_JOIN_TIMEOUT", NULL) ? 0 : JOIN_TIMEOUT_MS,
-        .fallback = ledger_is_strict ? COLLD_FALLBACK_BY_TABLE : COLLD_FALLBACK_FOR_SPEED,
+        .has_fallback = true,
     };
     join_while_progressing(&attempt);
     if (is_fine_everywhere(&attempt.outcome, rank))

@@ -39,7 +39,8 @@ static const char *const reasons[ROUTES] = {
     [NO_GROUP] = "some rank could not make the communicator's group",
     [FOREIGN_PAIR] = "the MPI standard does not define the operation for the datatype",
     [TOO_LARGE_TO_FOLD] = "the operands are too large for each rank to combine them itself",
-    [DECLINED] = "a rule of the table names mpi, or the call is too small to pay for the hop",
+    [TOO_SMALL] = "the call is too small to pay for the hop",
+    [DECLINED] = "a rule of the table names mpi",
     [NEIGHBORHOOD] = "colld has no neighborhood collectives",
 };
 

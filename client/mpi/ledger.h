@@ -40,6 +40,7 @@ enum route {
     NO_GROUP,
     FOREIGN_PAIR,
     TOO_LARGE_TO_FOLD,
+    TOO_SMALL,
     DECLINED,
     NEIGHBORHOOD,
     ROUTES

@@ -128,10 +128,26 @@ SPECIALISED colld_status start(enum collective collective, colld_group *group,
     }
 }
 
+/* The size of the call's largest buffer, or 0 where only some ranks could know it. */
+SPECIALISED size_t agreed_bytes(const struct call *call, const struct buffer *in,
+                                const struct buffer *out, int root) {
+    enum collective collective = call->collective;
+    bool is_root = call->communicator->rank == root;
+    size_t ranks = (size_t)call->communicator->size, count = 0;
+    bool by_input = collective == GATHER ? !is_root : collective == SCATTER && is_root;
+    if (collective == ALLGATHERV)
+        for (int i = 0; out->counts.values && i < call->communicator->size; i++)
+            count += (size_t)numbers_at(out->counts, i);
+    else if (in->shape < VARIED_BLOCKS && out->shape < VARIED_BLOCKS)
+        count = (size_t)(by_input ? in->count : out->count) * (collective == BCAST ? 1 : ranks);
+    const struct datatype *type = count > 0 ? types_find(by_input ? in->type : out->type) : NULL;
+    return type ? count * type->layout.bytes : 0;
+}
+
 SPECIALISED int move(struct call call, struct buffer in, struct buffer out, int root) {
     int code = call_find_communicator(&call);
-    if (code == MPI_SUCCESS)
-        code = call_find_group(&call);
+    if (code == MPI_SUCCESS && !call_is_routine(&call))
+        code = call_find_group(&call, agreed_bytes(&call, &in, &out, root));
     if (code != MPI_SUCCESS)
         return code;
 

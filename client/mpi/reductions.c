@@ -9,6 +9,9 @@ enum {
     /* Past both of these, a fold would be much slower than MPI's own reduction. */
     FOLD_BYTES = 1 << 20,
     FOLD_INPUTS = 8,
+    /* Between nodes, each step of a callback is a trip from the daemon to a rank and back. Up to
+     * here, bringing a rank all its operands at once is faster. */
+    QUICK_FOLD_BYTES = 4 << 10,
 };
 
 struct reduction {
@@ -239,9 +242,10 @@ static int reduce_without_kernel(struct call call, struct reduction reduction, s
     size_t gathered = shares.largest * (size_t)call.communicator->size;
     if (folds && gathered > FOLD_INPUTS * shares.input && gathered * layout->bytes > FOLD_BYTES)
         return call_fall_back(&call, TOO_LARGE_TO_FOLD);
-    int code = call_find_group(&call);
+    int code = call_find_group(&call, shares.input * layout->bytes);
     if (code != MPI_SUCCESS)
         return code;
+    folds |= gathered * layout->bytes <= QUICK_FOLD_BYTES && colld_node_count(call.group) > 1;
     struct operation operation = {reduction.op, reduction.type, *layout, MPI_SUCCESS};
     return (folds ? reduce_by_fold : reduce_by_callback)(call, &reduction, shares, operation);
 }
@@ -254,7 +258,7 @@ SPECIALISED int choose_method(struct call *call, const struct reduction *reducti
         return call_fall_back(call, FOREIGN_PAIR);
     if (!op || !type->kernel)
         return reduce_without_kernel(*call, *reduction, shares, &type->layout);
-    int code = call_find_group(call);
+    int code = call_find_group(call, shares.input * type->layout.bytes);
     return code == MPI_SUCCESS ? reduce_by_kernel(call, reduction, shares, type, op) : code;
 }
 

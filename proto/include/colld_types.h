@@ -14,7 +14,7 @@ typedef enum colld_status {
     COLLD_ERR_TIMEOUT,   /* Not all ranks joined in time, or a deadline has passed. */
     COLLD_ERR_RESOURCE,  /* Memory or descriptors ran out, or a stated limit was passed. */
     COLLD_ERR_ABORTED,   /* A rank has called colld_abort or colld_shrink on the group. */
-    COLLD_DECLINED,      /* See colld_fallback. Nothing was started, on any rank. */
+    COLLD_DECLINED,      /* See colld_identity. Nothing was started, on any rank. */
 } colld_status;
 
 typedef enum colld_type {

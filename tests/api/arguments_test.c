@@ -243,6 +243,7 @@ static void null_pointers_are_named(struct rank *rank) {
     assert_int_equal(colld_rank(NULL), -1);
     assert_int_equal(colld_size(NULL), -1);
     assert_int_equal(colld_node_count(NULL), -1);
+    assert_int_equal(colld_node(NULL, 0), -1);
     assert_null(colld_persistent(NULL));
     assert_ok(colld_barrier(world, NULL));
 }

@@ -16,6 +16,13 @@ static void check_group(const struct rank *rank, colld_group *group, const int *
     unsigned nodes = 1U << rank->node;
     assert_ok(colld_allreduce(group, &nodes, &nodes, 1, COLLD_UINT32, COLLD_BITWISE_OR, NULL));
     assert_int_equal(colld_node_count(group), __builtin_popcount(nodes));
+    assert_ok(colld_allgather(group, &rank->node, seen, 1, COLLD_INT32, NULL));
+    for (int i = 0; i < count; i++) {
+        assert_in_range(colld_node(group, i), 0, colld_node_count(rank->world) - 1);
+        assert_int_equal(colld_node(group, i) == colld_node(rank->world, rank->rank),
+                         seen[i] == rank->node);
+    }
+    assert_int_equal(colld_node(group, count), -1);
 
     struct trial trials[COLLECTIVES];
     for (enum collective collective = 0; collective < COLLECTIVES; collective++) {

@@ -54,7 +54,7 @@ static void ranks_that_differ_get_an_error(void **state) {
 }
 
 static void have_fallback(struct rank *rank) {
-    rank->identity.fallback = COLLD_FALLBACK_BY_TABLE;
+    rank->identity.has_fallback = true;
 }
 
 static void assert_declines_small_sums(colld_group *group) {
@@ -96,32 +96,8 @@ static void mpi_rules_hold_for_a_whole_job_with_a_fallback(void **state) {
                                               .before_join = have_fallback});
 }
 
-static void fall_back_for_speed(struct rank *rank) {
-    rank->identity.fallback = COLLD_FALLBACK_FOR_SPEED;
-}
-
-/* Five ranks on two nodes. Ranks 0 to 3 have two on each, and rank 4 is left alone. */
-static void decline_what_only_gains_a_hop(struct rank *rank) {
-    enum { BOUND = 32 << 10 };
-    static char data[BOUND + 1];
-    colld_group *part;
-    assert_ok(colld_bcast(rank->world, data, 1, COLLD_BYTE, 0, NULL));
-    assert_ok(colld_group_split(rank->world, rank->rank / 4, 0, &part));
-    assert_int_equal(colld_allreduce(part, data, data, BOUND, COLLD_INT8, COLLD_SUM, NULL),
-                     rank->rank == 4 ? COLLD_OK : COLLD_DECLINED);
-    if (rank->rank < 4)
-        assert_status(colld_bcast(part, data, 1, COLLD_BYTE, 0, NULL), COLLD_DECLINED, "MPI");
-    assert_ok(colld_bcast(part, data, BOUND + 1, COLLD_BYTE, 0, NULL));
-}
-
-static void small_calls_of_few_ranks_are_declined(void **state) {
-    (void)state;
-    ranks_run_alone((struct ranks_options){"00110", .body = decline_what_only_gains_a_hop,
-                                           .before_join = fall_back_for_speed});
-}
-
 static void join_with_a_fallback_on_one_rank(struct rank *rank) {
-    rank->identity.fallback = rank->rank == 1 ? COLLD_FALLBACK_BY_TABLE : COLLD_FALLBACK_NEVER;
+    rank->identity.has_fallback = rank->rank == 1;
     assert_status(colld_join(&rank->identity, &rank->world), COLLD_ERR_MISMATCH, "their fallback");
 }
 
@@ -136,7 +112,6 @@ int main(void) {
         CLUSTER_TEST(calls_in_place_get_their_own_choice),
         CLUSTER_TEST(ranks_that_differ_get_an_error),
         CLUSTER_TEST(mpi_rules_hold_for_a_whole_job_with_a_fallback),
-        CLUSTER_TEST(small_calls_of_few_ranks_are_declined),
         CLUSTER_TEST(ranks_must_agree_on_having_a_fallback),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -172,9 +172,11 @@ static const struct scenario {
     {"finalize", check_collective_in_finalize},
     /* These need the layer. */
     {"bold", be_bold},
-    {"gpu", load_gpu},
+    {"gpu", load_mock_gpu},
+    {"real_gpu", load_real_gpu},
     {"errors", check_errors},
     {"mismatch", check_mismatch},
+    {"hop_bound", check_hop_bound},
     {"polling", check_polling},
     {"lost_group", check_lost_group},
     {"fatal", make_fatal_mistake},

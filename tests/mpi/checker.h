@@ -67,26 +67,32 @@ extern bool is_bold;
 
 enum memory_kind { ORDINARY, FROM_MPI, ON_GPU };
 
-/* The host's two kinds take turns, until the scenario "gpu" has run. */
+/* The host's two kinds take turns, until a scenario has loaded a GPU. */
 enum memory_kind choose_memory(int turn);
 
 struct memory {
     enum memory_kind kind;
     size_t bytes;
     void *for_mpi;
-    void *for_host; /* The same bytes. */
+    void *for_host; /* The same bytes, or for a GPU a copy of them. */
 };
 
 struct memory memory_create(enum memory_kind kind, size_t bytes);
 void memory_destroy(struct memory memory);
 
-void load_gpu(void);
+/* These bring a copy up to date. */
+void memory_send_to_mpi(const struct memory *memory);
+void memory_fetch_for_host(const struct memory *memory);
+
+void load_mock_gpu(void);
+void load_real_gpu(void);
 void check_movements(void);
 void check_reductions(void);
 void check_large_operands(void);
 void check_types(void);
 void check_communicators(void);
 void check_churn(void);
+void check_hop_bound(void);
 void check_threads(void);
 void check_requests(void);
 void check_polling(void);

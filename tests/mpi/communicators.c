@@ -1,6 +1,7 @@
 /* Communicators from every constructor, in great numbers, and in several threads. */
 #include "tests/mpi/checker.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -178,7 +179,17 @@ static void churn(MPI_Comm parent, int rounds, int salt) {
     }
 }
 
-/* The last communicator comes late, but lasts. */
+static void check_late_but_heavy(void) {
+    static char data[1 << 20];
+    MPI_Comm heavy;
+    MPI_Comm_dup(WORLD, &heavy);
+    data[sizeof data - 1] = rank == 0;
+    MPI_Bcast(data, sizeof data, MPI_CHAR, 0, heavy);
+    CHECK(data[sizeof data - 1] == 1);
+    MPI_Comm_free(&heavy);
+}
+
+/* The last communicators come late, but earn a group. */
 void check_churn(void) {
     note("short-lived communicators");
     int files = count_shared_files();
@@ -191,6 +202,38 @@ void check_churn(void) {
         expect_sum(lasting);
     }
     MPI_Comm_free(&lasting);
+    check_late_but_heavy();
+}
+
+enum { HOP_BOUND_INTS = 8 << 10, THIN_RANKS = 4 };
+
+/* What MPI ignores on a rank is given there as no rank could use it. */
+static void move_and_sum(MPI_Comm comm, int block) {
+    static int in[HOP_BOUND_INTS + THIN_RANKS], out[ARRAY_LEN(in)];
+    int counts[THIN_RANKS] = {block * THIN_RANKS}, places[THIN_RANKS] = {0};
+    int at_root = rank == 0 ? block : INT_MAX, elsewhere = rank == 0 ? INT_MAX : block;
+    void *gathered = rank == 0 ? MPI_IN_PLACE : out;
+    MPI_Bcast(out, block * THIN_RANKS, MPI_INT, 0, comm);
+    MPI_Allreduce(in, out, block * THIN_RANKS, MPI_INT, MPI_SUM, comm);
+    MPI_Gather(gathered, elsewhere, MPI_INT, in, at_root, MPI_INT, 0, comm);
+    MPI_Scatter(in, at_root, MPI_INT, gathered, elsewhere, MPI_INT, 0, comm);
+    MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, out, counts, places, MPI_INT, comm);
+    MPI_Alltoall(in, block, MPI_INT, out, block, MPI_INT, comm);
+}
+
+/* For five ranks, of which the first four are two on each of two nodes. */
+void check_hop_bound(void) {
+    MPI_Comm thin;
+    MPI_Barrier(WORLD);
+    MPI_Comm_split(WORLD, rank < THIN_RANKS ? 0 : MPI_UNDEFINED, 0, &thin);
+    if (thin == MPI_COMM_NULL)
+        return;
+    int files = count_shared_files();
+    move_and_sum(thin, HOP_BOUND_INTS / THIN_RANKS);
+    CHECK(count_shared_files() == files);
+    move_and_sum(thin, HOP_BOUND_INTS / THIN_RANKS + 1);
+    CHECK(count_shared_files() > files);
+    MPI_Comm_free(&thin);
 }
 
 struct worker {

@@ -59,8 +59,17 @@ test_a_window_is_served_while_its_owner_waits() {
 test_small_calls_between_nodes_are_left_to_mpi_in_every_form() {
     start_two_daemons
     COLLD_MPI_REPORT=1 expect_status 0 run_on "a b" movements reductions types requests
-    expect_match err 'allreduce +[0-9]+ left to MPI: .*too small to pay for the hop'
+    expect_match err 'allreduce +[0-9]+ left to MPI: the call is too small to pay for the hop'
     expect_match err 'allreduce +[0-9]+ offloaded'
+}
+
+test_all_ranks_agree_on_which_calls_are_too_small() {
+    start_two_daemons
+    COLLD_MPI_REPORT=1 expect_status 0 run_on "a a b b a" hop_bound
+    local names=(bcast allreduce gather scatter allgatherv alltoall)
+    expect_report "barrier 5 offloaded
+$(printf '%s 4 offloaded\n' "${names[@]}"
+        printf '%s 4 left to MPI: the call is too small to pay for the hop\n' "${names[@]}")"
 }
 
 test_threads() {
@@ -119,10 +128,11 @@ test_the_report_gives_each_reason_to_fall_back() {
     start_daemon a
     COLLD_MPI_REPORT=1 expect_status 0 run_on "a a a" fallbacks churn
     expect_report "\
-allreduce $((3 * (61 + 44 + 1))) offloaded
+bcast 3 offloaded
+allreduce $((3 * (5 + 45 + 1))) offloaded
 allreduce 3 left to MPI: the communicator has one rank
 allreduce 3 left to MPI: it is an intercommunicator, or reaches outside MPI_COMM_WORLD
-allreduce $((3 * (139 + 256))) left to MPI: the communicator is one of many, and has had few calls
+allreduce $((3 * (195 + 255))) left to MPI: the communicator is one of many, and has had few calls
 allreduce 6 left to MPI: some rank could not make the communicator's group
 neighbor_allgather 3 left to MPI: colld has no neighborhood collectives"
 }
@@ -169,6 +179,13 @@ test_buffers_on_gpus() {
     start_daemon a
     load_table {allreduce,allgather,alltoall}' in_place -> chunk=4K'
     also_preload=$built/libmock-hip.so expect_offloaded "a a a" bold gpu movements reductions
+}
+
+# It needs an NVIDIA GPU. Each rank has another kind of memory.
+[ -z "${REAL_CUDA:-}" ] || test_buffers_on_a_real_gpu() {
+    build_shim real_cuda libreal-cuda.so -shared -fPIC -l:libcuda.so.1
+    start_two_daemons
+    expect_offloaded "a a b a" bold real_gpu movements reductions
 }
 
 test_it_prints_nothing_unless_asked() {

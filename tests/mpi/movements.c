@@ -139,6 +139,7 @@ static void fill(const void *context) {
     const struct memory *memory = context;
     for (size_t i = 0; i < memory->bytes / sizeof(int); i++)
         ((int *)memory->for_host)[i] = (int)i * MAX_SIZE + rank;
+    memory_send_to_mpi(memory);
 }
 
 /* The result holds the input and then the output. */
@@ -153,6 +154,7 @@ static struct memory run(const struct trial *trial, enum mode mode, enum memory_
     if (is_bold)
         sides_destroy(&in, &out);
     finish_call(mode, &request, fill, &memory);
+    memory_fetch_for_host(&memory);
     if (!is_bold)
         sides_destroy(&in, &out);
     return memory;

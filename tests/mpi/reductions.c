@@ -77,6 +77,7 @@ static void fill(const void *context) {
     const struct memory *memory = context;
     for (size_t i = 0; i < memory->bytes / sizeof(int); i++)
         ((unsigned *)memory->for_host)[i] = (unsigned)i * 2 * MAX_SIZE + 2 * rank + 1;
+    memory_send_to_mpi(memory);
 }
 
 /* Returns how many operands of the output are defined. */
@@ -127,6 +128,7 @@ static struct memory run(enum mode mode, enum memory_kind kind, size_t *defined)
     if (is_bold)
         destroy_operation(&type, &op);
     finish_call(mode, &request, fill, &memory);
+    memory_fetch_for_host(&memory);
     if (!is_bold)
         destroy_operation(&type, &op);
     return memory;

@@ -1,13 +1,16 @@
 /* Stands in for CUDA's driver or, with -DHIP, for HIP. Its memory faults if the host touches it, a
  * copy to it lands only when the stream is synchronised, and CUDA's copies need the right context.
  */
+#include "device.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { CAPACITY = 64 << 20, INVALID_VALUE = 1, INVALID_CONTEXT = 201, DEVICE_MEMORY = 2 };
+enum { CAPACITY = 64 << 20, INVALID_VALUE = 1, INVALID_CONTEXT = 201 };
+enum { HOST_MEMORY = 1, DEVICE_MEMORY = 2 };
 
 static char *device, *contents;
 
@@ -49,10 +52,26 @@ static int copy(void *to, const void *from, size_t bytes) {
     return 0;
 }
 
-/* One buffer at a time. */
-void *mock_allocate(size_t bytes, void **for_host) {
-    *for_host = contents;
+static int copy_rows(char *to, size_t to_pitch, const char *from, size_t from_pitch, size_t bytes,
+                     size_t rows) {
+    if (!is_on_device(to) || is_on_device(from) || bytes > to_pitch || bytes > from_pitch)
+        return INVALID_VALUE;
+    for (size_t row = 0; row < rows; row++)
+        copy(to + row * to_pitch, from + row * from_pitch, bytes);
+    return 0;
+}
+
+void *device_allocate(size_t bytes, int variant) {
+    (void)variant;
     return bytes <= CAPACITY ? device : NULL;
+}
+
+void device_free(void *buffer) {
+    (void)buffer;
+}
+
+void device_copy(void *to, const void *from, size_t bytes) {
+    memcpy(reach(to), reach(from), bytes);
 }
 
 #ifdef HIP
@@ -80,6 +99,11 @@ int hipGetLastError(void) {
 
 int hipMemcpy(void *to, const void *from, size_t bytes, int direction) {
     return direction == 4 ? copy(to, from, bytes) : INVALID_VALUE;
+}
+
+int hipMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t bytes,
+                size_t rows, int direction) {
+    return direction == 4 ? copy_rows(to, to_pitch, from, from_pitch, bytes, rows) : INVALID_VALUE;
 }
 
 int hipStreamSynchronize(void *stream) {
@@ -115,6 +139,16 @@ int cuCtxPopCurrent_v2(void **context) {
 
 int cuMemcpy(unsigned long long to, unsigned long long from, size_t bytes) {
     return current_context == &device ? copy((void *)to, (void *)from, bytes) : INVALID_CONTEXT;
+}
+
+/* CUDA_MEMCPY2D, as words. Each side has x, y, type, host, device, array and pitch. */
+int cuMemcpy2DUnaligned_v2(const size_t *words) {
+    const size_t *from = words, *to = words + 7, *size = words + 14;
+    if (current_context != &device)
+        return INVALID_CONTEXT;
+    if ((int)from[2] != HOST_MEMORY || (int)to[2] != DEVICE_MEMORY)
+        return INVALID_VALUE;
+    return copy_rows((char *)to[4], to[6], (char *)from[3], from[6], size[0], size[1]);
 }
 
 int cuStreamSynchronize(void *stream) {
