@@ -104,15 +104,45 @@ static int mark_elements(const struct block *block) {
     return code;
 }
 
-/* A kernel or a receive may be writing to the gaps. */
-static int write_marked(const struct block *block, const char *values, const char *marks) {
+/* The offset of the first of these bytes that is `mark`, or their number. */
+static size_t find_mark(const char *marks, size_t bytes, char mark) {
+    const char *found = memchr(marks, mark, bytes);
+    return found ? (size_t)(found - marks) : bytes;
+}
+
+/* As many marked rows as there are at this pitch, given that the first is. */
+static struct rows extend_row(const char *marks, size_t room, size_t bytes, size_t pitch) {
+    struct rows rows = {bytes, 1, pitch};
+    while (pitch >= bytes && pitch <= INT_MAX && rows.count * pitch + bytes <= room &&
+           find_mark(marks + rows.count * pitch, bytes, 0) == bytes)
+        rows.count++;
+    return rows;
+}
+
+/* A piece most likely recurs in the next element, or at the distance of the next piece. */
+static struct rows take_rows(char *marks, size_t room, size_t extent) {
+    size_t bytes = find_mark(marks, room, 0);
+    size_t to_next = bytes + find_mark(marks + bytes, room - bytes, 1);
+    struct rows near = extend_row(marks, room, bytes, to_next);
+    struct rows far = extend_row(marks, room, bytes, extent);
+    struct rows rows = far.count > near.count ? far : near;
+    for (size_t row = 0; row < rows.count; row++)
+        memset(marks + row * rows.pitch, 0, bytes);
+    return rows;
+}
+
+/* A kernel or a receive may be writing to the gaps. Each copy costs microseconds, so the pieces go
+ * in rows. */
+static int write_marked(const struct block *block, const char *values, char *marks) {
     struct region region = region_of(block);
     int code = MPI_SUCCESS;
-    for (size_t start = 0, end; start < region.bytes && code == MPI_SUCCESS; start = end) {
-        for (end = start + 1; end < region.bytes && marks[end] == marks[start];)
-            end++;
-        if (marks[start])
-            code = gpu_write(block->gpu, region.start + start, values + start, end - start);
+    for (size_t start = 0; code == MPI_SUCCESS;) {
+        start += find_mark(marks + start, region.bytes - start, 1);
+        if (start == region.bytes)
+            break;
+        struct rows rows =
+            take_rows(marks + start, region.bytes - start, (size_t)labs(block->layout.extent));
+        code = gpu_write(block->gpu, region.start + start, values + start, rows);
     }
     return code;
 }
@@ -121,7 +151,8 @@ int block_unpack(const struct block *block, const void *packed) {
     if (!block->gpu)
         return convert_on_host(block, (void *)packed, UNPACK);
     if (block->layout.dense)
-        return gpu_write(block->gpu, (void *)block->address, packed, block_packed_bytes(block));
+        return gpu_write(block->gpu, (void *)block->address, packed,
+                         (struct rows){block_packed_bytes(block), .count = 1});
 
     struct block values = *block, marks = *block;
     void *scratch[] = {block_move_to_scratch(&values), block_move_to_scratch(&marks)};

@@ -14,7 +14,8 @@ struct gpu {
     const char *telltale;
     bool (*bind)(void *library);
     bool (*holds)(const void *address);
-    int (*copy)(void *to, const void *from, size_t bytes, const void *device_side);
+    int (*read)(void *host, const void *device, size_t bytes);
+    int (*write)(void *device, const void *host, struct rows rows);
     _Atomic bool is_bound;
 };
 
@@ -22,14 +23,25 @@ struct gpu {
 
 /* CUDA's driver API, which its runtime API also uses. */
 
-enum { CUDA_CONTEXT = 1, CUDA_MEMORY_TYPE = 2 }; /* CUpointer_attribute */
-enum { CUDA_DEVICE_MEMORY = 2 };                 /* CUmemorytype */
+enum { CUDA_CONTEXT = 1, CUDA_MEMORY_TYPE = 2 };       /* CUpointer_attribute */
+enum { CUDA_HOST_MEMORY = 1, CUDA_DEVICE_MEMORY = 2 }; /* CUmemorytype */
+
+struct cuda_rows { /* CUDA_MEMCPY2D */
+    struct {
+        size_t x, y;
+        int memory_type;
+        const void *host, *device, *array;
+        size_t pitch;
+    } from, to;
+    size_t bytes, count;
+};
 
 static struct {
     int (*attribute)(void *value, int attribute, uintptr_t address);
     int (*push_context)(void *context);
     int (*pop_context)(void **context);
     int (*copy)(uintptr_t to, uintptr_t from, size_t bytes);
+    int (*copy_rows)(const struct cuda_rows *rows);
     int (*synchronize)(void *stream);
 } cuda;
 
@@ -38,6 +50,7 @@ static bool cuda_bind(void *library) {
            BIND(cuda.push_context, library, "cuCtxPushCurrent_v2") &&
            BIND(cuda.pop_context, library, "cuCtxPopCurrent_v2") &&
            BIND(cuda.copy, library, "cuMemcpy") &&
+           BIND(cuda.copy_rows, library, "cuMemcpy2DUnaligned_v2") &&
            BIND(cuda.synchronize, library, "cuStreamSynchronize");
 }
 
@@ -47,18 +60,35 @@ static bool cuda_holds(const void *address) {
            type == CUDA_DEVICE_MEMORY;
 }
 
-/* The calling thread may have no context, or another device's. Pooled memory belongs to none. A
- * copy from ordinary memory may return before it is done. */
-static int cuda_copy(void *to, const void *from, size_t bytes, const void *device_side) {
+/* The calling thread may have no context, or another device's. Pooled memory belongs to none. */
+static bool cuda_enter(const void *device) {
     void *context = NULL;
-    bool pushed = cuda.attribute(&context, CUDA_CONTEXT, (uintptr_t)device_side) == 0 && context &&
-                  cuda.push_context(context) == 0;
-    int error = cuda.copy((uintptr_t)to, (uintptr_t)from, bytes);
-    if (!error && to == device_side)
-        error = cuda.synchronize(NULL);
-    if (pushed)
-        cuda.pop_context(&context);
+    return cuda.attribute(&context, CUDA_CONTEXT, (uintptr_t)device) == 0 && context &&
+           cuda.push_context(context) == 0;
+}
+
+static int cuda_leave(bool entered, int error) {
+    if (entered)
+        cuda.pop_context(&(void *){NULL});
     return error;
+}
+
+static int cuda_read(void *host, const void *device, size_t bytes) {
+    bool entered = cuda_enter(device);
+    return cuda_leave(entered, cuda.copy((uintptr_t)host, (uintptr_t)device, bytes));
+}
+
+/* A copy from ordinary memory may return before it is done. */
+static int cuda_write(void *device, const void *host, struct rows rows) {
+    struct cuda_rows copy = {
+        {.memory_type = CUDA_HOST_MEMORY, .host = host, .pitch = rows.pitch},
+        {.memory_type = CUDA_DEVICE_MEMORY, .device = device, .pitch = rows.pitch},
+        rows.bytes,
+        rows.count};
+    bool entered = cuda_enter(device);
+    int error = rows.count > 1 ? cuda.copy_rows(&copy)
+                               : cuda.copy((uintptr_t)device, (uintptr_t)host, rows.bytes);
+    return cuda_leave(entered, error ? error : cuda.synchronize(NULL));
 }
 
 /* HIP */
@@ -74,6 +104,8 @@ static struct {
     int (*attributes)(struct hip_attributes *attributes, const void *address);
     int (*take_last_error)(void);
     int (*copy)(void *to, const void *from, size_t bytes, int direction);
+    int (*copy_rows)(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t bytes,
+                     size_t count, int direction);
     int (*synchronize)(void *stream);
     int device_memory; /* Version 6 renumbered hipMemoryType. */
 } hip;
@@ -85,7 +117,7 @@ static bool hip_bind(void *library) {
     hip.device_memory = version >= HIP_6 ? 2 : 1;
     return BIND(hip.attributes, library, "hipPointerGetAttributes") &&
            BIND(hip.take_last_error, library, "hipGetLastError") &&
-           BIND(hip.copy, library, "hipMemcpy") &&
+           BIND(hip.copy, library, "hipMemcpy") && BIND(hip.copy_rows, library, "hipMemcpy2D") &&
            BIND(hip.synchronize, library, "hipStreamSynchronize");
 }
 
@@ -97,14 +129,20 @@ static bool hip_holds(const void *address) {
     return false;
 }
 
-static int hip_copy(void *to, const void *from, size_t bytes, const void *device_side) {
-    int error = hip.copy(to, from, bytes, HIP_COPY_ANY_WAY);
-    return !error && to == device_side ? hip.synchronize(NULL) : error;
+static int hip_read(void *host, const void *device, size_t bytes) {
+    return hip.copy(host, device, bytes, HIP_COPY_ANY_WAY);
+}
+
+static int hip_write(void *device, const void *host, struct rows rows) {
+    int error = rows.count > 1 ? hip.copy_rows(device, rows.pitch, host, rows.pitch, rows.bytes,
+                                               rows.count, HIP_COPY_ANY_WAY)
+                               : hip.copy(device, host, rows.bytes, HIP_COPY_ANY_WAY);
+    return error ? error : hip.synchronize(NULL);
 }
 
 static struct gpu gpus[] = {
-    {"CUDA", "cuPointerGetAttribute", cuda_bind, cuda_holds, cuda_copy, false},
-    {"HIP", "hipPointerGetAttributes", hip_bind, hip_holds, hip_copy, false},
+    {"CUDA", "cuPointerGetAttribute", cuda_bind, cuda_holds, cuda_read, cuda_write, false},
+    {"HIP", "hipPointerGetAttributes", hip_bind, hip_holds, hip_read, hip_write, false},
 };
 
 bool gpu_is_possible;
@@ -152,9 +190,9 @@ static int conclude(const struct gpu *gpu, int error, size_t bytes, const void *
 }
 
 int gpu_read(const struct gpu *gpu, void *host, const void *device, size_t bytes) {
-    return conclude(gpu, gpu->copy(host, device, bytes, device), bytes, device);
+    return conclude(gpu, gpu->read(host, device, bytes), bytes, device);
 }
 
-int gpu_write(const struct gpu *gpu, void *device, const void *host, size_t bytes) {
-    return conclude(gpu, gpu->copy(device, host, bytes, device), bytes, device);
+int gpu_write(const struct gpu *gpu, void *device, const void *host, struct rows rows) {
+    return conclude(gpu, gpu->write(device, host, rows), rows.count * rows.bytes, device);
 }
