@@ -29,6 +29,14 @@ colld_status colld_bcast(colld_group *group, void *buffer, size_t count, colld_t
     return equal_blocks(group, COLL_BCAST, buffer, buffer, count, type, 0, root, request);
 }
 
+colld_status colld_spread(colld_group *group, void *in, void *out, size_t count, colld_type type,
+                          int root, colld_request **request) {
+    struct arguments arguments = {COLL_BCAST, type, .root = root,
+                                  .sides = {one_block(in, count), one_block(out, count)},
+                                  .spreads = true};
+    return request_submit(colld_pouring(group), &arguments, request);
+}
+
 colld_status colld_reduce(colld_group *group, const void *in, void *out, size_t count,
                           colld_type type, colld_op op, int root, colld_request **request) {
     return equal_blocks(group, COLL_REDUCE, in, out, count, type, op, root, request);

@@ -35,8 +35,8 @@ struct group *group_create(struct job *job, const struct attach_files *files, ui
         return NULL;
     }
 
-    group->handle = (struct colld_group){group, false};
-    group->persistent_handle = (struct colld_group){group, true};
+    for (unsigned manners = 0; manners < MANNER_SETS; manners++)
+        group->handles[manners] = (struct colld_group){group, manners};
     group->job = job;
     group->references = 1;
     group->rank = rank;
@@ -83,7 +83,7 @@ colld_status group_open(struct job *job, uint64_t id, uint64_t ledger, const uin
     attach_files_close(&files);
     if (!group)
         return give_up(job, id, last_error());
-    *handle = &group->handle;
+    *handle = group->handles;
     return COLLD_OK;
 }
 

@@ -88,7 +88,7 @@ static colld_status start_job(int socket, struct attach_files *files,
     job->watch_interval_ns = WATCH_INTERVAL_NS;
     colld_status status = settle_in(job, files, join->rank);
     if (status == COLLD_OK) {
-        *world = &job->world->handle;
+        *world = job->world->handles;
         return COLLD_OK;
     }
     detach(job);

@@ -217,20 +217,20 @@ static colld_status arrange_in_place(struct draft *draft) {
     }
 }
 
-static colld_status check_buffers(const struct draft *draft) {
-    const struct order *order = draft->order;
+static colld_status check_buffers(const struct order *order, bool in_place, uint32_t ranks,
+                                  struct error *error) {
     struct region regions[SIDES];
     for (enum side side = 0; side < SIDES; side++) {
         if (!order->data[side] && order->bytes[side] > 0)
-            return error_set(draft->error, COLLD_ERR_INVALID,
+            return error_set(error, COLLD_ERR_INVALID,
                              "the %s buffer is NULL, but must hold %zu bytes", side_names[side],
                              (size_t)order->bytes[side]);
         regions[side] = (struct region){(uintptr_t)order->data[side], order->bytes[side],
-                                        order->blocks[side], draft->ranks};
+                                        order->blocks[side], ranks};
     }
-    if (draft->in_place)
+    if (in_place)
         regions[SIDE_IN] = (struct region){0};
-    return overlap_check(&regions[SIDE_IN], &regions[SIDE_OUT], draft->error);
+    return overlap_check(&regions[SIDE_IN], &regions[SIDE_OUT], error);
 }
 
 /* Or enough of it to tell that it is large. */
@@ -275,7 +275,7 @@ static colld_status complete_draft(struct draft *draft, const struct charter *ch
     bool equal = draft->info->sizes == SIZES_EQUAL;
     if ((equal ? measure_equal(draft) : measure_unequal(draft)) != COLLD_OK ||
         recipe_init(&order->recipe, &draft->signature, charter, draft->error) != COLLD_OK ||
-        check_buffers(draft) != COLLD_OK)
+        check_buffers(order, draft->in_place, draft->ranks, draft->error) != COLLD_OK)
         return draft->error->status;
     order->recipe.reducer.user_function = draft->user_op.function;
     order->recipe.reducer.user_context = draft->user_op.context;
@@ -354,4 +354,46 @@ colld_status order_init(struct order *order, const struct arguments *arguments,
         *entry = (struct remembered_order){arguments->sides[SIDE_IN].count, arguments->type,
                                            arguments->op, *order};
     return COLLD_OK;
+}
+
+static colld_status add_output_at_root(struct order *order, struct error *error) {
+    order->holds[SIDE_OUT] = true;
+    order->bytes[SIDE_OUT] = order->bytes[SIDE_IN];
+    return check_buffers(order, false, 1, error);
+}
+
+static colld_status check_input_is_disjoint(const struct order *order, uint32_t ranks,
+                                            struct error *error) {
+    struct region input = {0, order->bytes[SIDE_IN], order->blocks[SIDE_IN], ranks};
+    colld_status status = overlap_check(&(struct region){0}, &input, error);
+    return status == COLLD_ERR_INVALID
+               ? error_set(error, status, "two blocks of the input overlap, so they cannot pour")
+               : status;
+}
+
+unsigned order_pour_flag(colld_type type, struct error *error) {
+    if (type == COLLD_FLOAT32 || type == COLLD_FLOAT64)
+        return type == COLLD_FLOAT32 ? ENTRY_POURS_32 : ENTRY_POURS_64;
+    error_set(error, COLLD_ERR_INVALID,
+              "only a call whose type is COLLD_FLOAT32 or COLLD_FLOAT64 can pour");
+    return 0;
+}
+
+colld_status order_pour(struct order *order, const struct arguments *arguments, uint32_t rank,
+                        uint32_t ranks, struct error *error) {
+    const struct signature *signature = &order->recipe.signature;
+    order->pour_flag = (uint8_t)order_pour_flag(arguments->type, error);
+    if (!order->pour_flag)
+        return error->status;
+    if (!signature_can_pour(signature))
+        return error_set(error, COLLD_ERR_INVALID, "of the reductions, only COLLD_SUM can pour");
+    bool spreads = arguments->spreads && rank == signature->root;
+    bool has_both =
+        order->holds[SIDE_IN] && (spreads || signature_holds(signature, SIDE_OUT, rank));
+    if (has_both && arguments->sides[SIDE_IN].data == arguments->sides[SIDE_OUT].data &&
+        (order->bytes[SIDE_IN] > 0 || order->bytes[SIDE_OUT] > 0))
+        return error_set(error, COLLD_ERR_INVALID, "a call cannot pour in place");
+    if (spreads)
+        return add_output_at_root(order, error);
+    return order->blocks[SIDE_IN] ? check_input_is_disjoint(order, ranks, error) : COLLD_OK;
 }

@@ -23,13 +23,16 @@ struct arguments {
     colld_op op;
     int root;
     struct buffer_arguments sides[SIDES];
+    bool pours;
+    bool spreads;    /* A bcast whose root has an output too. */
     bool is_own;     /* The library makes the call for itself, so it cannot be declined. */
     uint32_t window; /* For a fence, its window's number. */
 };
 
 struct order {
     struct recipe recipe;
-    bool in_place; /* As tables see it. */
+    bool in_place;     /* As tables see it. */
+    uint8_t pour_flag; /* For its entry, or 0. */
     bool holds[SIDES];
     uint8_t *data[SIDES];
     uint64_t bytes[SIDES];      /* Up to the end of the last block. */
@@ -59,6 +62,13 @@ struct order_memo {
 colld_status order_init(struct order *order, const struct arguments *arguments,
                         const struct charter *charter, uint32_t rank, struct order_memo *memo,
                         struct error *error);
+
+/* Gives 0, with the error set, for a type that cannot pour. */
+unsigned order_pour_flag(colld_type type, struct error *error);
+
+/* Makes it a call of colld_pouring, or refuses. */
+colld_status order_pour(struct order *order, const struct arguments *arguments, uint32_t rank,
+                        uint32_t ranks, struct error *error);
 
 /* Checks one plain buffer, and gives its size. */
 colld_status order_measure(const void *data, size_t count, colld_type type, uint64_t *bytes,

@@ -32,16 +32,23 @@ static uint64_t staging_limit(const struct group *group, const struct order *ord
     return crowded || members > 4 ? PAYLOAD_BYTES : SMALL_BYTES;
 }
 
+static void stage_block(void *to, const struct order *order, struct span block) {
+    struct operand from = {order->data[SIDE_IN] + block.offset,
+                           order->pour_flag ? FORM_TAKEN : FORM_ELEMENTS};
+    pour_or_copy((struct operand){to, FORM_ELEMENTS}, from, block.bytes);
+}
+
 static void stage_input(struct ring_entry *entry, const struct order *order, uint32_t ranks) {
     if (!order->blocks[SIDE_IN]) {
-        copy_cached(entry->payload, order->data[SIDE_IN], order->bytes[SIDE_IN]);
+        if (order->bytes[SIDE_IN] > 0)
+            stage_block(entry->payload, order, (struct span){0, order->bytes[SIDE_IN]});
         return;
     }
     uint64_t offset = 0;
     for (uint32_t index = 0; index < ranks; index++) {
         struct span block = order->blocks[SIDE_IN][index];
         if (block.bytes > 0)
-            copy_cached(entry->payload + offset, order->data[SIDE_IN] + block.offset, block.bytes);
+            stage_block(entry->payload + offset, order, block);
         entry->blocks[index] = (struct span){offset, block.bytes};
         offset += block.bytes;
     }
@@ -102,7 +109,8 @@ static unsigned write_entry(struct group *group, const struct order *order,
             entry->buffers[SIDE_IN].bytes = input_bytes;
     }
     entry->signature = order->recipe.signature;
-    return flags | (small ? ENTRY_SMALL : 0) | (order->holds[SIDE_OUT] ? 0 : ENTRY_NO_OUTPUT);
+    return flags | order->pour_flag | (small ? ENTRY_SMALL : 0) |
+           (order->holds[SIDE_OUT] ? 0 : ENTRY_NO_OUTPUT);
 }
 
 static bool can_delegate(const struct colld_request *request, unsigned flags) {

@@ -212,8 +212,8 @@ static bool finish_unopened(struct colld_request *request, struct members awaite
     const struct order *order = &request->order;
     if (request->came_last)
         venue_ring_all(&group->actor.venue);
-    if (!actor_run_unopened(&group->actor, &order->recipe, awaited, order->data[SIDE_OUT],
-                            order->holds[SIDE_OUT]))
+    struct operand output = {order->data[SIDE_OUT], entry_output_form(order->pour_flag)};
+    if (!actor_run_unopened(&group->actor, &order->recipe, awaited, output, order->holds[SIDE_OUT]))
         return false;
     if (request->may_run_ahead && lets_others_run_ahead(order))
         venue_ring_all(&group->actor.venue);

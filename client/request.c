@@ -14,6 +14,19 @@
 
 enum { CALLS_PER_WATCH = 64 };
 
+static colld_status prepare_order(struct colld_request *request,
+                                  const struct arguments *arguments) {
+    struct group *group = request->group;
+    colld_status status = order_init(&request->order, arguments, group_charter(group), group->rank,
+                                     &group->memo, &request->result);
+    if (status != COLLD_OK || !arguments->pours)
+        return status;
+    status = order_pour(&request->order, arguments, group->rank, group->size, &request->result);
+    if (status != COLLD_OK)
+        order_fini(&request->order);
+    return status;
+}
+
 /* The request's large error text is left unwritten: most calls never need it. */
 static colld_status request_init(struct colld_request *request, struct group *group,
                                  enum request_kind kind, const struct arguments *arguments) {
@@ -22,8 +35,7 @@ static colld_status request_init(struct colld_request *request, struct group *gr
     request->state = REQUEST_IDLE;
     request->is_pair_call = false;
     const char *name = collectives[arguments->collective].name;
-    if (order_init(&request->order, arguments, group_charter(group), group->rank, &group->memo,
-                   &request->result) != COLLD_OK)
+    if (prepare_order(request, arguments) != COLLD_OK)
         return FAIL(request->result.status, "colld_%s on rank %u: %s", name, group->rank,
                     request->result.text);
     struct signature *signature = &request->order.recipe.signature;
@@ -58,7 +70,7 @@ colld_status request_allgather(struct group *group, const void *in, void *out, s
     struct arguments arguments = {COLL_ALLGATHER, COLLD_BYTE,
                                   .sides = {{in, .count = bytes}, {out, .count = bytes}},
                                   .is_own = true};
-    return request_submit(&group->handle, &arguments, NULL);
+    return request_submit(group->handles, &arguments, NULL);
 }
 
 colld_status request_run(struct group *group, const struct arguments *arguments) {
@@ -106,7 +118,7 @@ static colld_status hand_out(struct colld_request *made, colld_request **request
 }
 
 static enum request_kind kind_for(const colld_group *handle) {
-    return handle->persistent ? REQUEST_PERSISTENT : REQUEST_NONBLOCKING;
+    return handle->manners & MANNER_PERSISTENT ? REQUEST_PERSISTENT : REQUEST_NONBLOCKING;
 }
 
 static colld_status make_request(colld_group *handle, const struct arguments *arguments,
@@ -121,13 +133,14 @@ static colld_status make_request(colld_group *handle, const struct arguments *ar
     return status;
 }
 
-colld_status request_submit(colld_group *handle, const struct arguments *arguments,
+colld_status request_submit(colld_group *handle, struct arguments *arguments,
                             colld_request **request) {
     if (request)
         *request = NULL;
-    if (!handle || (handle->persistent && !request))
+    if (!handle || ((handle->manners & MANNER_PERSISTENT) && !request))
         return FAIL(COLLD_ERR_INVALID, "colld_%s: `%s` is NULL",
                     collectives[arguments->collective].name, handle ? "request" : "group");
+    arguments->pours = handle->manners & MANNER_POURING;
     struct job *job = handle->group->job;
     job_lock(job);
     colld_status status =
@@ -167,7 +180,11 @@ colld_status colld_set_label(colld_group *group, uint32_t label) {
 }
 
 colld_group *colld_persistent(colld_group *group) {
-    return group ? &group->group->persistent_handle : NULL;
+    return group ? &group->group->handles[group->manners | MANNER_PERSISTENT] : NULL;
+}
+
+colld_group *colld_pouring(colld_group *group) {
+    return group ? &group->group->handles[group->manners | MANNER_POURING] : NULL;
 }
 
 colld_status colld_start(colld_request *request) {

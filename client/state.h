@@ -40,15 +40,16 @@ struct colld_request {
     struct error result;
 };
 
+enum manner { MANNER_PERSISTENT = 1, MANNER_POURING = 2, MANNER_SETS = 4 };
+
 /* The user's handle. */
 struct colld_group {
     struct group *group;
-    bool persistent;
+    unsigned manners;
 };
 
 struct group {
-    struct colld_group handle;
-    struct colld_group persistent_handle;
+    struct colld_group handles[MANNER_SETS];
     struct job *job;
     size_t references; /* The user's, and one for each request. */
     uint32_t rank;

@@ -32,7 +32,9 @@ enum entry_flag {
     ENTRY_STAGED = 4,     /* The input is in the payload. */
     ENTRY_SMALL = 8,      /* If all are, each member computes its own output from the payloads. */
     ENTRY_NO_OUTPUT = 16, /* The root of a scatter in place. */
-    ENTRY_FLAG_BITS = 5,
+    ENTRY_POURS_32 = 32,  /* See colld_pouring. The elements are float32. */
+    ENTRY_POURS_64 = 64,
+    ENTRY_FLAG_BITS = 7,
 };
 
 /* A small call of equal blocks touches only the stamp's cache line and the payload. */

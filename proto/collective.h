@@ -71,6 +71,11 @@ static inline bool collective_has_root(const struct collective_info *info) {
            info->sides[SIDE_OUT].holders == HELD_BY_ROOT;
 }
 
+/* Whether several ranks get the same block of an input. */
+static inline bool collective_has_many_readers(const struct collective_info *info) {
+    return !info->sides[SIDE_IN].per_rank && info->sides[SIDE_OUT].holders != HELD_BY_ROOT;
+}
+
 static inline bool collective_is_per_rank(const struct collective_info *info) {
     return info->sides[SIDE_IN].per_rank || info->sides[SIDE_OUT].per_rank;
 }

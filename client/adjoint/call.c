@@ -8,25 +8,25 @@
 #define SHAPE(name, in, out, ...) {"colld_ad_" #name, {in, out}, __VA_ARGS__}
 
 const struct shape shapes[COLLECTIVES] = {
-    /*                in            out             reduces transpose   listed */
-    SHAPE(barrier,    ONE(NOBODY),  ONE(NOBODY),    false,  BARRIER,    BARRIER),
-    SHAPE(bcast,      ONE(ROOT),    ONE(NON_ROOTS), false,  REDUCE,     BCAST),
-    SHAPE(reduce,     ONE(ALL),     ONE(ROOT),      true,   BCAST,      REDUCE),
-    SHAPE(allreduce,  ONE(ALL),     ONE(ALL),       true,   ALLREDUCE,  ALLREDUCE),
-    SHAPE(gather,     ONE(ALL),     EQUAL(ROOT),    false,  SCATTER,    GATHERV),
-    SHAPE(gatherv,    ONE(ALL),     LISTED(ROOT),   false,  SCATTERV,   GATHERV),
-    SHAPE(scatter,    EQUAL(ROOT),  ONE(ALL),       false,  GATHER,     SCATTERV),
-    SHAPE(scatterv,   LISTED(ROOT), ONE(ALL),       false,  GATHERV,    SCATTERV),
-    SHAPE(allgather,  ONE(ALL),     EQUAL(ALL),     false,  REDUCE_SCATTER_BLOCK, ALLGATHERV),
-    SHAPE(allgatherv, ONE(ALL),     LISTED(ALL),    false,  REDUCE_SCATTER,       ALLGATHERV),
-    SHAPE(alltoall,   EQUAL(ALL),   EQUAL(ALL),     false,  ALLTOALL,   ALLTOALLV),
-    SHAPE(alltoallv,  LISTED(ALL),  LISTED(ALL),    false,  ALLTOALLV,  ALLTOALLV),
-    SHAPE(alltoallw,  LISTED(ALL),  LISTED(ALL),    false,  ALLTOALLW,  ALLTOALLW),
-    SHAPE(reduce_scatter,       LISTED(ALL), ONE(ALL), true, ALLGATHERV, REDUCE_SCATTER),
-    SHAPE(reduce_scatter_block, EQUAL(ALL),  ONE(ALL), true, ALLGATHER,  REDUCE_SCATTER),
+    /*                in            out             reduces transpose */
+    SHAPE(barrier,    ONE(NOBODY),  ONE(NOBODY),    false,  BARRIER),
+    SHAPE(bcast,      ONE(ROOT),    ONE(NON_ROOTS), false,  REDUCE),
+    SHAPE(reduce,     ONE(ALL),     ONE(ROOT),      true,   BCAST),
+    SHAPE(allreduce,  ONE(ALL),     ONE(ALL),       true,   ALLREDUCE),
+    SHAPE(gather,     ONE(ALL),     EQUAL(ROOT),    false,  SCATTER),
+    SHAPE(gatherv,    ONE(ALL),     LISTED(ROOT),   false,  SCATTERV),
+    SHAPE(scatter,    EQUAL(ROOT),  ONE(ALL),       false,  GATHER),
+    SHAPE(scatterv,   LISTED(ROOT), ONE(ALL),       false,  GATHERV),
+    SHAPE(allgather,  ONE(ALL),     EQUAL(ALL),     false,  REDUCE_SCATTER_BLOCK),
+    SHAPE(allgatherv, ONE(ALL),     LISTED(ALL),    false,  REDUCE_SCATTER),
+    SHAPE(alltoall,   EQUAL(ALL),   EQUAL(ALL),     false,  ALLTOALL),
+    SHAPE(alltoallv,  LISTED(ALL),  LISTED(ALL),    false,  ALLTOALLV),
+    SHAPE(alltoallw,  LISTED(ALL),  LISTED(ALL),    false,  ALLTOALLW),
+    SHAPE(reduce_scatter,       LISTED(ALL), ONE(ALL), true, ALLGATHERV),
+    SHAPE(reduce_scatter_block, EQUAL(ALL),  ONE(ALL), true, ALLGATHER),
     /* Their transposes run down the ranks. The root of an exscan is rank 0, which gets nothing. */
-    SHAPE(scan,       ONE(ALL),     ONE(ALL),       true,   SCAN,       SCAN),
-    SHAPE(exscan,     ONE(ALL),     ONE(NON_ROOTS), true,   EXSCAN,     EXSCAN),
+    SHAPE(scan,       ONE(ALL),     ONE(ALL),       true,   SCAN),
+    SHAPE(exscan,     ONE(ALL),     ONE(NON_ROOTS), true,   EXSCAN),
 };
 // clang-format on
 

@@ -35,7 +35,6 @@ struct shape {
     } sides[SIDES];
     bool reduces;
     enum collective transpose; /* It takes the output's adjoint to the input. */
-    enum collective listed;    /* The same with listed blocks in place of equal ones. */
 };
 
 extern const struct shape shapes[COLLECTIVES];

@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-enum { SLICE_BYTES = 1 << 20, LEAST_SLICE_BYTES = 16 << 10 };
-
 static const struct record_kind collective_kind = {
     FAMILY_COLLECTIVE, .rules = {collective_tangent, collective_reverse}};
 
@@ -155,65 +153,6 @@ static void keep_input(struct collective_record *record, char *room, const void 
     }
 }
 
-/* All ranks come to the same answer. */
-static size_t slice_length(const struct call *call, int size) {
-    const struct shape *shape = &shapes[call->collective];
-    if (shape->sides[SIDE_IN].blocks == LISTED_BLOCKS ||
-        shape->sides[SIDE_OUT].blocks == LISTED_BLOCKS || is_weighted(call) ||
-        call->collective == ALLGATHER) /* A slice would have to be packed. */
-        return 0;
-    size_t bytes = SLICE_BYTES;
-    if (shape->listed != call->collective)
-        bytes = bytes / (size_t)size > LEAST_SLICE_BYTES ? bytes / (size_t)size : LEAST_SLICE_BYTES;
-    size_t length = bytes / element_bytes(call->type);
-    return call->sides[SIDE_IN].count > 2 * length ? length : 0;
-}
-
-struct collective_record collective_slice(const struct collective_record *record, size_t length,
-                                          size_t *arrays) {
-    int size = record->base.ad->size;
-    size_t *counts = arrays, *displacements = counts + size, *packed = displacements + size;
-    for (int i = 0; i < size; i++) {
-        counts[i] = length;
-        displacements[i] = (size_t)i * record->call.sides[SIDE_IN].count;
-        packed[i] = (size_t)i * length;
-    }
-    const struct shape *shape = &shapes[record->call.collective];
-    struct collective_record slice = *record;
-    slice.call.collective = shape->listed;
-    slice.packed_displacements = packed;
-    for (enum side side = 0; side < SIDES; side++) {
-        slice.call.sides[side] =
-            shape->sides[side].blocks == ONE_BLOCK
-                ? (struct layout){.count = length}
-                : (struct layout){.counts = counts, .displacements = displacements};
-        slice.packed_bytes[side] = 0;
-        measure(&slice, side);
-    }
-    return slice;
-}
-
-struct collective_record collective_without_own_block(const struct collective_record *record,
-                                                      size_t *arrays) {
-    const colld_ad *ad = record->base.ad;
-    struct collective_record rest = *record;
-    for (enum side side = 0; side < SIDES; side++) {
-        struct layout *layout = &rest.call.sides[side];
-        size_t *counts = arrays;
-        layout->count = 0;
-        layout->counts = keep(&arrays, layout->counts, sizeof *counts, ad->size);
-        if (layout->counts)
-            counts[ad->rank] = 0;
-        rest.packed_bytes[side] = 0;
-        measure(&rest, side);
-    }
-    if (rest.call.sides[SIDE_IN].counts) {
-        pack_displacements(&rest.call.sides[SIDE_IN], arrays, ad->size);
-        rest.packed_displacements = arrays;
-    }
-    return rest;
-}
-
 colld_status collective_record_create(colld_ad *ad, const struct call *call, const void *in,
                                       const void *out, struct collective_record **record) {
     const char *function = shapes[call->collective].function;
@@ -232,7 +171,6 @@ colld_status collective_record_create(colld_ad *ad, const struct call *call, con
 
     *made = (struct collective_record){made->base, .call = whole};
     made->base.in_place = in_place;
-    made->slice_length = slice_length(&whole, ad->size);
     record_number_next(&made->base);
     void *room = keep_arrays(made, ad->size);
     measure(made, SIDE_IN);

@@ -12,7 +12,6 @@ struct collective_record {
     const size_t *packed_displacements; /* The input's, if its blocks are listed. */
     size_t packed_bytes[SIDES];
     size_t starts[SIDES]; /* In place, a single block may lie inside the other buffer. */
-    size_t slice_length;  /* Or 0, if it is reversed at once. */
 
     /* NULL but for a product, min or max. See weights.h. */
     void *weights;
@@ -23,18 +22,6 @@ struct collective_record {
 /* Checks what the plain call would not refuse, or would refuse too late. */
 colld_status collective_record_create(colld_ad *ad, const struct call *call, const void *in,
                                       const void *out, struct collective_record **record);
-
-/* A large call of equal blocks is reversed in slices, which bounds the scratch memory and keeps it
- * in the cache. This is the record of the first `length` elements of every block. It borrows
- * `arrays`, which has room for SLICE_ARRAYS numbers for each rank. */
-enum { SLICE_ARRAYS = 3 };
-struct collective_record collective_slice(const struct collective_record *record, size_t length,
-                                          size_t *arrays);
-
-/* The record of a call with listed blocks, less the one that this rank gives itself. It borrows
- * `arrays` likewise. */
-struct collective_record collective_without_own_block(const struct collective_record *record,
-                                                      size_t *arrays);
 
 struct block {
     size_t offset; /* In bytes. */

@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Below this, copies through scratch memory cost less than describing the pieces. */
+enum { POURED_BYTES = 16 << 10 };
+
 struct piece {
     size_t place; /* An offset in the window, or the index of an access of this rank's. */
     size_t count;
@@ -28,6 +31,7 @@ struct end {
     struct piece *pieces;
     size_t count;
     struct blocks blocks;
+    bool is_simple; /* It has at most one piece for each peer. */
 };
 
 struct epoch {
@@ -134,9 +138,12 @@ static colld_status end_init(struct end *end, int size, const struct list *puts,
                          sizeof(struct piece));
     if (!end->pieces || !blocks_init(&end->blocks, size))
         return ad_out_of_memory();
+    end->is_simple = true;
     for (int peer = 0; peer < size; peer++) {
+        size_t before = end->count;
         add_pieces(end, puts, peer, false);
         add_pieces(end, gets, peer, true);
+        end->is_simple &= end->count - before <= 1;
     }
     blocks_pack(&end->blocks, size);
     return COLLD_OK;
@@ -238,18 +245,76 @@ static void unpack(const struct end *end, enum mode mode, const char *packed,
     }
 }
 
-colld_status epoch_run(const struct epoch *epoch, colld_ad *ad, enum mode mode,
-                       void *const *buffers, void *window) {
-    const struct end *from = &epoch->ends[mode == MODE_TANGENT ? SIDE_IN : SIDE_OUT];
-    const struct end *to = &epoch->ends[mode == MODE_TANGENT ? SIDE_OUT : SIDE_IN];
+/* Describes a simple end as one buffer with a block for each peer. */
+static bool describe_in_place(const struct end *end, struct derivatives derivatives,
+                              colld_type type, int size, void **base, size_t *counts,
+                              size_t *displacements) {
+    uintptr_t lowest = UINTPTR_MAX;
+    for (size_t i = 0; i < end->count; i++) {
+        uintptr_t address = (uintptr_t)locate(&end->pieces[i], derivatives);
+        lowest = address < lowest ? address : lowest;
+    }
+    *base = end->count > 0 ? (void *)lowest : NULL;
+    const struct piece *piece = end->pieces;
+    for (int peer = 0; peer < size; peer++) {
+        if (end->blocks.bytes[peer] == 0)
+            continue;
+        size_t offset = (uintptr_t)locate(piece, derivatives) - lowest;
+        if (piece->type != type || offset % element_bytes(type) != 0)
+            return false;
+        displacements[peer] = offset / element_bytes(type);
+        counts[peer] = piece++->count;
+    }
+    return true;
+}
+
+static bool is_worth_pouring(const struct end *from, const struct end *to) {
+    bool can =
+        from->is_simple && to->is_simple && from->blocks.total + to->blocks.total >= POURED_BYTES;
+    for (size_t i = 0; can && i < from->count; i++)
+        can = !from->pieces[i].adds; /* Such a piece keeps its adjoint. */
+    return can;
+}
+
+/* Gives COLLD_ERR_INVALID, with nothing started, if the pieces do not allow it. */
+static colld_status pour(colld_ad *ad, const struct end *from, const struct end *to,
+                         struct derivatives derivatives) {
+    size_t size = (size_t)ad->size;
+    size_t *in = calloc(4 * size, sizeof *in);
+    if (!in)
+        return ad_out_of_memory();
+    size_t *out = in + 2 * size;
+    colld_type type = (from->count > 0 ? from : to)->pieces[0].type;
+    void *source, *target;
+    colld_status status = COLLD_ERR_INVALID;
+    if (describe_in_place(from, derivatives, type, ad->size, &source, in, in + size) &&
+        describe_in_place(to, derivatives, type, ad->size, &target, out, out + size))
+        status = colld_alltoallv(colld_pouring(ad->group), source, in, in + size, target, out,
+                                 out + size, type, NULL);
+    free(in);
+    return status;
+}
+
+static colld_status run_through_scratch(colld_ad *ad, const struct end *from, const struct end *to,
+                                        enum mode mode, struct derivatives derivatives) {
     size_t gap = session_second_buffer(from->blocks.total);
     char *scratch = session_scratch(ad, gap + to->blocks.total);
     if (!scratch)
         return COLLD_ERR_RESOURCE;
-    struct derivatives derivatives = {buffers, window};
     pack(from, mode, derivatives, scratch);
     colld_status status = exchange(ad, &from->blocks, scratch, &to->blocks, scratch + gap);
     if (status == COLLD_OK)
         unpack(to, mode, scratch + gap, derivatives);
     return status;
+}
+
+colld_status epoch_run(const struct epoch *epoch, colld_ad *ad, enum mode mode,
+                       void *const *buffers, void *window) {
+    const struct end *from = &epoch->ends[mode == MODE_TANGENT ? SIDE_IN : SIDE_OUT];
+    const struct end *to = &epoch->ends[mode == MODE_TANGENT ? SIDE_OUT : SIDE_IN];
+    struct derivatives derivatives = {buffers, window};
+    bool pours = mode == MODE_REVERSE && is_worth_pouring(from, to);
+    colld_status status = pours ? pour(ad, from, to, derivatives) : COLLD_ERR_INVALID;
+    return status == COLLD_ERR_INVALID ? run_through_scratch(ad, from, to, mode, derivatives)
+                                       : status;
 }

@@ -1,5 +1,6 @@
 #include "client/adjoint/mail.h"
 
+#include "client/adjoint/elements.h"
 #include "client/adjoint/errors.h"
 
 #include <limits.h>
@@ -8,9 +9,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A receiver must have room for whatever comes next, so a sender first tells it of anything longer
- * than all before. */
-enum { TAG_LONGER = INT_MAX, TAG_MASK = INT_MAX / 2, FIRST_ROOM_BYTES = 4096 };
+/* A receiver must have room for whatever comes next, so a sender first announces anything longer
+ * than all before. It announces all that is large too, which can then be poured into its place. */
+enum { TAG_ANNOUNCEMENT = INT_MAX, TAG_MASK = INT_MAX / 2 };
+enum { FIRST_ROOM_BYTES = 4096, LARGE_BYTES = 256 << 10 };
+
+struct announcement {
+    uint64_t bytes;
+    int64_t tag;
+};
 
 /* malloc would give large parcels back to the kernel, and each new one would fault its pages in. */
 enum { SPARES = 8, LEAST_SPARE_BYTES = 64 << 10 };
@@ -28,7 +35,8 @@ struct parcel {
     colld_request *request;
     size_t bytes;
     size_t capacity;
-    colld_request *announcement;
+    struct announcement announcement;
+    colld_request *announcing;
     alignas(max_align_t) char data[];
 };
 STAILQ_HEAD(parcels, parcel);
@@ -43,7 +51,6 @@ struct pigeonhole {
 struct mail {
     struct parcels sending; /* Oldest first. */
     struct parcel *begun;
-    struct parcel *taken; /* From a pigeonhole, and still in use. */
     void *pigeonholes;
     struct parcel *spares[SPARES];
     int spare_count;
@@ -64,7 +71,7 @@ colld_status mail_open(colld_ad *ad) {
 static void free_parcels(struct parcels *parcels) {
     for (struct parcel *parcel = STAILQ_FIRST(parcels), *next; parcel; parcel = next) {
         next = STAILQ_NEXT(parcel, next);
-        colld_wait(parcel->announcement);
+        colld_wait(parcel->announcing);
         colld_wait(parcel->request);
         free(parcel);
     }
@@ -80,7 +87,6 @@ void mail_destroy(struct mail *mail) {
         return;
     free_parcels(&mail->sending);
     tdestroy(mail->pigeonholes, free_pigeonhole);
-    free(mail->taken);
     for (int i = 0; i < mail->spare_count; i++)
         free(mail->spares[i]);
     free(mail);
@@ -121,6 +127,11 @@ static void parcel_destroy(struct mail *mail, struct parcel *parcel) {
         free(parcel);
 }
 
+/* What is large is always announced, so no room is kept for it. */
+static void note_length(size_t *longest, size_t bytes) {
+    *longest = bytes < LARGE_BYTES ? bytes : *longest;
+}
+
 /* Sending */
 
 static colld_status free_what_has_gone(struct mail *mail) {
@@ -130,7 +141,7 @@ static colld_status free_what_has_gone(struct mail *mail) {
         status = colld_test(oldest->request, &complete);
         if (!complete)
             break;
-        colld_wait(oldest->announcement);
+        colld_wait(oldest->announcing);
         STAILQ_REMOVE_HEAD(&mail->sending, next);
         parcel_destroy(mail, oldest);
     }
@@ -154,10 +165,13 @@ colld_status mail_send(colld_ad *ad, int peer, uint64_t tag) {
     struct parcel *parcel = mail->begun;
     STAILQ_INSERT_TAIL(&mail->sending, parcel, next);
     colld_status status = COLLD_OK;
-    if (parcel->bytes > FIRST_ROOM_BYTES && parcel->bytes > mail->peers[peer].longest_sent) {
-        mail->peers[peer].longest_sent = parcel->bytes;
-        status =
-            post(ad, &parcel->bytes, sizeof parcel->bytes, peer, TAG_LONGER, &parcel->announcement);
+    size_t *longest = &mail->peers[peer].longest_sent;
+    if (parcel->bytes > FIRST_ROOM_BYTES &&
+        (parcel->bytes > *longest || parcel->bytes >= LARGE_BYTES)) {
+        note_length(longest, parcel->bytes);
+        parcel->announcement = (struct announcement){parcel->bytes, (int64_t)(tag & TAG_MASK)};
+        status = post(ad, &parcel->announcement, sizeof parcel->announcement, peer,
+                      TAG_ANNOUNCEMENT, &parcel->announcing);
     }
     if (status == COLLD_OK)
         status =
@@ -217,44 +231,67 @@ static struct parcel *take_from_pigeonhole(struct mail *mail, int peer, int tag)
     return parcel;
 }
 
-/* It comes into the session's scratch memory. */
-static colld_status receive_next(colld_ad *ad, int source, colld_envelope *envelope) {
-    struct peer *peer = &ad->mail->peers[source];
-    size_t room = peer->longest_received ? peer->longest_received : FIRST_ROOM_BYTES;
+static colld_status receive(colld_ad *ad, bool pours, void *out, size_t count, colld_type type,
+                            int source, colld_envelope *envelope) {
+    colld_group *group = ad->channels[CHANNEL_DERIVATIVES];
+    watch_begin(&ad->watch, source);
+    colld_status status = colld_recv(pours ? colld_pouring(group) : group, out, count, type, source,
+                                     COLLD_ANY, envelope, NULL);
+    watch_end(&ad->watch);
+    count_add(&ad->mail->peers[source].received, 1);
+    return status;
+}
+
+static colld_status receive_in_scratch(colld_ad *ad, int source, size_t room,
+                                       colld_envelope *envelope) {
     if (!session_scratch(ad, room))
         return COLLD_ERR_RESOURCE;
-    watch_begin(&ad->watch, source);
-    colld_status status = colld_recv(ad->channels[CHANNEL_DERIVATIVES], ad->scratch, room,
-                                     COLLD_BYTE, source, COLLD_ANY, envelope, NULL);
-    watch_end(&ad->watch);
-    count_add(&peer->received, 1);
-    return status;
+    return receive(ad, false, ad->scratch, room, COLLD_BYTE, source, envelope);
 }
 
-static colld_status receive_until(colld_ad *ad, int peer, int tag, colld_envelope *envelope) {
-    colld_status status = COLLD_OK;
-    while (status == COLLD_OK && (status = receive_next(ad, peer, envelope)) == COLLD_OK &&
-           envelope->tag != tag) {
-        if (envelope->tag == TAG_LONGER)
-            ad->mail->peers[peer].longest_received = *(const size_t *)ad->scratch;
-        else
-            status = put_aside(ad->mail, envelope, ad->scratch);
-    }
-    return status;
+static colld_status unwrap(const colld_ad *ad, const struct wanted *wanted, const void *data,
+                           size_t bytes) {
+    size_t expected = elements_bytes(wanted->type, wanted->count);
+    if (bytes != expected)
+        return ad_error(
+            COLLD_ERR_MISMATCH,
+            "rank %d has %zu bytes in this message, but rank %d has %zu; give both the same type",
+            wanted->peer, bytes, ad->rank, expected);
+    (wanted->adds ? elements_add : elements_copy)(wanted->type, wanted->derivative, data,
+                                                  wanted->count);
+    return COLLD_OK;
 }
 
-colld_status mail_receive(colld_ad *ad, int peer, uint64_t tag, size_t bytes, const void **data) {
-    struct mail *mail = ad->mail;
-    parcel_destroy(mail, mail->taken);
-    struct parcel *early = mail->taken = take_from_pigeonhole(mail, peer, (int)(tag & TAG_MASK));
-    colld_envelope envelope = {.count = early ? early->bytes : 0};
+/* Takes the peer's next derivative, and sets `found` if that was the one wanted. */
+static colld_status receive_next(colld_ad *ad, const struct wanted *wanted, bool *found) {
+    int tag = (int)(wanted->tag & TAG_MASK);
+    size_t *longest = &ad->mail->peers[wanted->peer].longest_received;
+    colld_envelope envelope;
     colld_status status =
-        early ? COLLD_OK : receive_until(ad, peer, (int)(tag & TAG_MASK), &envelope);
-    *data = early ? early->data : ad->scratch;
-    if (status != COLLD_OK || envelope.count == bytes)
+        receive_in_scratch(ad, wanted->peer, *longest ? *longest : FIRST_ROOM_BYTES, &envelope);
+    if (status == COLLD_OK && envelope.tag == TAG_ANNOUNCEMENT) {
+        struct announcement next = *(const struct announcement *)ad->scratch;
+        note_length(longest, next.bytes);
+        *found = next.tag == tag && next.bytes == elements_bytes(wanted->type, wanted->count);
+        if (*found)
+            return receive(ad, wanted->adds, wanted->derivative, wanted->count, wanted->type,
+                           wanted->peer, NULL);
+        status = receive_in_scratch(ad, wanted->peer, next.bytes, &envelope);
+    }
+    if (status != COLLD_OK)
         return status;
-    return ad_error(
-        COLLD_ERR_MISMATCH,
-        "rank %d has %zu bytes in this message, but rank %d has %zu; give both the same type", peer,
-        envelope.count, ad->rank, bytes);
+    *found = envelope.tag == tag;
+    return *found ? unwrap(ad, wanted, ad->scratch, envelope.count)
+                  : put_aside(ad->mail, &envelope, ad->scratch);
+}
+
+colld_status mail_receive(colld_ad *ad, const struct wanted *wanted) {
+    struct parcel *early =
+        take_from_pigeonhole(ad->mail, wanted->peer, (int)(wanted->tag & TAG_MASK));
+    colld_status status = early ? unwrap(ad, wanted, early->data, early->bytes) : COLLD_OK;
+    bool found = early != NULL;
+    parcel_destroy(ad->mail, early);
+    while (status == COLLD_OK && !found)
+        status = receive_next(ad, wanted, &found);
+    return status;
 }

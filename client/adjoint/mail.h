@@ -21,8 +21,16 @@ void *mail_begin(colld_ad *ad, size_t bytes);
 /* The tag tells apart a pair's derivatives in one direction. Only its low bits travel. */
 colld_status mail_send(colld_ad *ad, int peer, uint64_t tag);
 
-/* `data` lasts until the session's next call. */
-colld_status mail_receive(colld_ad *ad, int peer, uint64_t tag, size_t bytes, const void **data);
+struct wanted {
+    int peer;
+    uint64_t tag;
+    void *derivative;
+    size_t count;
+    colld_type type;
+    bool adds; /* To what `derivative` holds. */
+};
+
+colld_status mail_receive(colld_ad *ad, const struct wanted *wanted);
 
 /* Any thread may ask. */
 uint64_t mail_sent(const struct mail *mail, int peer);

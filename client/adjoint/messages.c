@@ -31,16 +31,9 @@ static colld_status give(colld_record *base, enum mode mode, void *derivative) {
 
 static colld_status get(colld_record *base, enum mode mode, void *derivative) {
     const struct message_record *record = (struct message_record *)base;
-    const void *data;
-    colld_status status = mail_receive(base->ad, record->peer, tag_of(base, mode),
-                                       elements_bytes(record->type, record->count), &data);
-    if (status != COLLD_OK)
-        return status;
-    if (mode == MODE_TANGENT)
-        elements_copy(record->type, derivative, data, record->count);
-    else
-        elements_add(record->type, derivative, data, record->count);
-    return COLLD_OK;
+    return mail_receive(base->ad, &(struct wanted){record->peer, tag_of(base, mode), derivative,
+                                                   record->count, record->type,
+                                                   .adds = mode == MODE_REVERSE});
 }
 
 static colld_status send_tangent(colld_record *record, void *in, void *out) {

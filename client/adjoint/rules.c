@@ -1,17 +1,12 @@
 /* Each collective is linear once its weights are known. Its tangent is then the same call with a
- * sum. Its reverse sends the output's adjoint through the transposed call into scratch memory,
- * zeroes that adjoint, and adds the scratch to the input's. In that order it holds in place too.
- * What a rank would only send to itself takes a shorter way. */
+ * sum. Its reverse pours the output's adjoint into the input's, through the transposed call. Where
+ * that cannot be, the call goes into scratch memory; then the output's adjoint is zeroed, and the
+ * scratch is added to the input's. In that order it holds in place too. */
 #include "client/adjoint/rules.h"
 
 #include "client/adjoint/errors.h"
 #include "client/adjoint/scans.h"
 #include "client/adjoint/weights.h"
-
-#include <stdlib.h>
-
-/* From here, a copy of a block costs more than making a record without it. */
-enum { LARGE_BLOCK_BYTES = 16 << 10 };
 
 static bool is_scan(const struct call *call) {
     return call->collective == SCAN || call->collective == EXSCAN;
@@ -83,6 +78,10 @@ static colld_status transport(const struct collective_record *record, void *out,
         take_output(record, packed, out);
         return call_run(group, &transpose, packed, scratch, NULL);
     }
+    if (transpose.collective == BCAST && out) { /* Its root sends from the one buffer. */
+        take_output(record, scratch, out);
+        return call_run(group, &transpose, scratch, scratch, NULL);
+    }
     colld_status status =
         call_run(group, &transpose, at(out, record->starts[SIDE_OUT]), scratch, NULL);
     zero_output(record, out);
@@ -105,71 +104,47 @@ static colld_status reverse_through_scratch(const struct collective_record *reco
     return COLLD_OK;
 }
 
-/* The root's own adjoint is a term of the sum, so nothing is left to add. */
+/* The root's own adjoint is a term of the sum, which it gets in place. */
 static colld_status reverse_bcast(const struct collective_record *record, void *in, void *out) {
+    colld_group *group = record->base.ad->group;
     struct call reduce = transpose_of(record);
-    colld_status status = call_run(record->base.ad->group, &reduce, in ? in : out, in, NULL);
-    zero_output(record, out);
-    return status;
-}
-
-static void hand_over(colld_type type, void *in, void *out, size_t count) {
-    elements_add(type, in, out, count);
-    elements_zero(type, out, count);
+    return call_run(in ? group : colld_pouring(group), &reduce, in ? in : out, in, NULL);
 }
 
 /* The root's adjoint is sent from where it is. */
-static colld_status reverse_reduce_at_root(const struct collective_record *record, void *in,
-                                           void *out) {
+static colld_status reverse_reduce_in_place(const struct collective_record *record, void *both) {
     struct call bcast = transpose_of(record);
-    size_t count = collective_operands(record);
-    colld_status status = call_run(record->base.ad->group, &bcast, out, out, NULL);
+    colld_status status = call_run(record->base.ad->group, &bcast, both, both, NULL);
     if (record->weights)
-        elements_weigh(bcast.type, out, out, record->weights, count);
-    if (!record->base.in_place)
-        hand_over(bcast.type, in, out, count);
+        elements_weigh(bcast.type, both, both, record->weights, collective_operands(record));
     return status;
 }
 
-/* The input's adjoint joins the sum as part of this rank's own block, and then receives it. */
-static colld_status reverse_allgather(const struct collective_record *record, void *in, void *out) {
-    const colld_ad *ad = record->base.ad;
-    struct call reduce = transpose_of(record);
-    elements_add(reduce.type, at(out, (size_t)ad->rank * record->packed_bytes[SIDE_IN]), in,
-                 collective_operands(record));
-    colld_status status = call_run(ad->group, &reduce, out, in, NULL);
-    zero_output(record, out);
-    return status;
+/* A reduce-scatter has no displacements. */
+static bool is_packed(const struct layout *layout, int size) {
+    size_t next = 0;
+    for (int i = 0; i < size; next += layout->counts[i++])
+        if (layout->counts[i] > 0 && layout->displacements[i] != next)
+            return false;
+    return true;
 }
 
-static struct block own_block(const struct collective_record *record, enum side side) {
-    return collective_block(record, side,
-                            record->call.sides[side].counts ? record->base.ad->rank : 0);
-}
-
-/* Only with listed blocks can one rank leave its own out. */
-static bool can_keep_own_block(const struct collective_record *record) {
+static bool can_pour(const struct collective_record *record) {
     const struct call *call = &record->call;
-    int rank = record->base.ad->rank;
-    bool is_listed = call->sides[SIDE_IN].counts || call->sides[SIDE_OUT].counts;
-    if (!is_listed || shapes[call->collective].reduces || call->collective == ALLGATHERV ||
-        !call_holds(call, SIDE_IN, rank) || !call_holds(call, SIDE_OUT, rank))
-        return false;
-    struct block own = own_block(record, SIDE_IN);
-    return elements_bytes(own.type, own.count) >= LARGE_BLOCK_BYTES;
+    return !record->weights && !record->base.in_place && call->collective != ALLTOALLW &&
+           call->collective != BARRIER &&
+           (call->collective != ALLGATHERV ||
+            is_packed(&call->sides[SIDE_OUT], record->base.ad->size));
 }
 
-static colld_status reverse_keeping_own_block(const struct collective_record *record, void *in,
-                                              void *out) {
-    size_t *arrays = malloc(SLICE_ARRAYS * (size_t)record->base.ad->size * sizeof *arrays);
-    if (!arrays)
-        return ad_out_of_memory();
-    struct collective_record rest = collective_without_own_block(record, arrays);
-    colld_status status = reverse_through_scratch(&rest, in, out);
-    free(arrays);
-    struct block own = own_block(record, SIDE_IN);
-    hand_over(own.type, at(in, own.offset), at(out, own_block(record, SIDE_OUT).offset), own.count);
-    return status;
+static colld_status pour(const struct collective_record *record, void *in, void *out) {
+    colld_group *group = record->base.ad->group;
+    struct call transpose = transpose_of(record);
+    if (transpose.collective == BCAST)
+        return colld_spread(group, out, in, collective_operands(record), transpose.type,
+                            transpose.root, NULL);
+    transpose.sides[SIDE_OUT] = record->call.sides[SIDE_IN];
+    return call_run(colld_pouring(group), &transpose, out, in, NULL);
 }
 
 static void divide_output(const struct collective_record *record, void *out) {
@@ -180,7 +155,8 @@ static void divide_output(const struct collective_record *record, void *out) {
                     terms);
 }
 
-static colld_status reverse_at_once(const struct collective_record *record, void *in, void *out) {
+static colld_status reverse_with_weights_ready(const struct collective_record *record, void *in,
+                                               void *out) {
     const struct call *call = &record->call;
     if (call->op == COLLD_AVERAGE)
         divide_output(record, out);
@@ -195,35 +171,15 @@ static colld_status reverse_at_once(const struct collective_record *record, void
     }
     if (call->collective == BCAST)
         return reverse_bcast(record, in, out);
-    if (call->collective == REDUCE && call->root == record->base.ad->rank)
-        return reverse_reduce_at_root(record, in, out);
-    bool is_apart = !record->base.in_place;
-    if (is_apart && call->collective == ALLGATHER)
-        return reverse_allgather(record, in, out);
-    if (is_apart && can_keep_own_block(record))
-        return reverse_keeping_own_block(record, in, out);
-    return reverse_through_scratch(record, in, out);
-}
-
-static colld_status reverse_in_slices(const struct collective_record *record, void *in, void *out) {
-    size_t length = record->slice_length;
-    size_t *arrays = malloc(SLICE_ARRAYS * (size_t)record->base.ad->size * sizeof *arrays);
-    colld_status status = arrays ? COLLD_OK : ad_out_of_memory();
-    size_t count = record->call.sides[SIDE_IN].count;
-    for (size_t done = 0; done < count && status == COLLD_OK; done += length) {
-        struct collective_record slice =
-            collective_slice(record, count - done < length ? count - done : length, arrays);
-        size_t offset = done * element_bytes(record->call.type);
-        status = reverse_at_once(&slice, at(in, offset), at(out, offset));
-    }
-    free(arrays);
-    return status;
+    if (call->collective == REDUCE && record->base.in_place)
+        return reverse_reduce_in_place(record, out);
+    /* A call whose input blocks overlapped is refused, with nothing started. */
+    colld_status status = can_pour(record) ? pour(record, in, out) : COLLD_ERR_INVALID;
+    return status == COLLD_ERR_INVALID ? reverse_through_scratch(record, in, out) : status;
 }
 
 colld_status collective_reverse(colld_record *base, void *in, void *out) {
     struct collective_record *record = (struct collective_record *)base;
-    if (record->slice_length > 0)
-        return reverse_in_slices(record, in, out);
     colld_status status = record->weights ? weights_prepare(record) : COLLD_OK;
-    return status == COLLD_OK ? reverse_at_once(record, in, out) : status;
+    return status == COLLD_OK ? reverse_with_weights_ready(record, in, out) : status;
 }

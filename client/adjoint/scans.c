@@ -82,7 +82,8 @@ static int first_output(const struct collective_record *record) {
     return record->base.ad->rank + (record->call.collective == EXSCAN);
 }
 
-/* Rank 0 of an exscan has no output. It sends its input's adjoint, which no rank uses. */
+/* In place, and on rank 0 of an exscan. That has no output, and sends its input's adjoint, which no
+ * rank uses. */
 static colld_status reverse_sum(const struct collective_record *record, bool gathers, void *in,
                                 void *out) {
     colld_ad *ad = record->base.ad;
@@ -94,6 +95,8 @@ static colld_status reverse_sum(const struct collective_record *record, bool gat
     struct call call = record->call;
     call.collective = gathers ? ALLGATHER : call.collective;
     call.op = COLLD_SUM;
+    if (!gathers && out && in != out)
+        return call_run(colld_pouring(ad->channels[CHANNEL_DESCENDING]), &call, out, in, NULL);
     colld_status status = call_run(gathers ? ad->group : ad->channels[CHANNEL_DESCENDING], &call,
                                    out ? out : in, scratch, NULL);
     if (status != COLLD_OK)

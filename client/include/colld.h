@@ -304,6 +304,19 @@ colld_status colld_wait_any(colld_request **requests, size_t count, size_t *inde
  * yet been reported as complete. Do not read or close it. */
 colld_status colld_completion_fd(colld_group *group, int *fd);
 
+/* Pouring
+ *
+ * A collective on colld_pouring(group) adds its result to this rank's output, and leaves this
+ * rank's input zero. That takes one pass over memory. It is for sums and data movement of
+ * COLLD_FLOAT32 or COLLD_FLOAT64, not in place, and with no overlap between blocks. Each rank
+ * chooses for itself. */
+colld_group *colld_pouring(colld_group *group);
+
+/* A bcast that pours the root's `in` into every rank's `out`, the root's too. Other ranks may match
+ * it with colld_bcast. */
+colld_status colld_spread(colld_group *group, void *in, void *out, size_t count, colld_type type,
+                          int root, colld_request **request);
+
 /* Persistent requests
  *
  * A nonblocking call on colld_persistent(group) checks and records its arguments, and starts

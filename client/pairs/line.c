@@ -151,6 +151,8 @@ bool line_write(struct job *job, struct line *line, struct shipment *shipment) {
         if (packet->bytes == 0)
             return true;
         stretch_write(pipe_stretch(out->pipe, out->position, packet->bytes), shipment->data);
+        if (shipment->zeroes_data)
+            memset((uint8_t *)shipment->data, 0, packet->bytes);
         out->position += packet->bytes;
         packet->offset += packet->bytes;
         shipment->data += packet->bytes;

@@ -17,6 +17,7 @@ struct shipment {
     struct packet packet;
     const uint8_t *data;
     uint64_t bytes; /* Still to be written. */
+    bool zeroes_data;
 
     /* For one that is queued: */
     struct line *line; /* NULL when it is not. */

@@ -115,6 +115,7 @@ static void ship(struct colld_request *request, struct line *line, enum packet_k
                                                   .total = pair->bytes},
                                        .data = pair->data,
                                        .bytes = has_data ? pair->bytes : 0,
+                                       .zeroes_data = pair->form == FORM_TAKEN,
                                        .shipped = has_data ? on_shipped : NULL};
     line_enqueue(request->group->job, line, &pair->shipment);
 }
@@ -163,6 +164,15 @@ static colld_status check_size(const struct colld_request *request, const struct
                      pair->element_bytes);
 }
 
+static void write_output(const struct pair_call *receive, uint64_t offset, struct stretch data) {
+    if (data.bytes[0] == 0)
+        return;
+    if (form_pours(receive->form))
+        stretch_pour((struct operand){receive->data + offset, receive->form}, data);
+    else
+        stretch_read(receive->data + offset, data);
+}
+
 static void deliver(struct colld_request *request, struct line *line, const struct packet *packet,
                     struct stretch data) {
     struct pair_call *pair = &request->pair;
@@ -176,7 +186,7 @@ static void deliver(struct colld_request *request, struct line *line, const stru
         *pair->envelope = (colld_envelope){(int)packet->source, (int)tag_of(packet),
                                            packet->total / pair->element_bytes, packet->index};
     if (packet->kind == PACKET_MESSAGE) {
-        stretch_read(pair->data, data);
+        write_output(pair, 0, data);
         pair_call_end(request, NULL);
         return;
     }
@@ -262,7 +272,7 @@ static void take_data(struct line *line, const struct packet *packet, struct str
     struct colld_request *request = find_dialogue(&line->accepting, packet);
     if (!request || !range_fits(packet->offset, packet->bytes, request->pair.bytes))
         return;
-    stretch_read(request->pair.data + packet->offset, data);
+    write_output(&request->pair, packet->offset, data);
     request->pair.missing_bytes -= packet->bytes;
     if (request->pair.missing_bytes == 0)
         pair_call_end(request, NULL);

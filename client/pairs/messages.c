@@ -17,14 +17,26 @@ static colld_status check(const char *function, const struct group *group, const
     return COLLD_OK;
 }
 
+static colld_status pour(const char *function, const struct group *group, colld_type type,
+                         struct pair_call *pair) {
+    struct error why;
+    unsigned flag = order_pour_flag(type, &why);
+    if (!flag)
+        return FAIL(why.status, "%s on rank %u: %s", function, group->rank, why.text);
+    pair->form = pair->call == CALL_SEND ? FORM_TAKEN : entry_output_form(flag);
+    return COLLD_OK;
+}
+
 static colld_status submit(const char *function, colld_group *group, size_t count, colld_type type,
                            struct pair_call *pair, colld_request **request) {
     if (request)
         *request = NULL;
-    if (!group || (group->persistent && !request))
+    if (!group || ((group->manners & MANNER_PERSISTENT) && !request))
         return fail_null(function, group ? "request" : "group");
     pair->element_bytes = type_bytes(type);
     colld_status status = check(function, group->group, pair->data, count, type, pair);
+    if (status == COLLD_OK && (group->manners & MANNER_POURING))
+        status = pour(function, group->group, type, pair);
     return status == COLLD_OK ? request_submit_pair_call(group, pair, request) : status;
 }
 

@@ -12,6 +12,7 @@ struct pair_call {
     uint64_t bytes;
     size_t element_bytes;
     colld_envelope *envelope;
+    enum form form; /* Of `data`. */
 
     /* While it runs: */
     uint32_t awaited; /* The peer, once it is known. */

@@ -56,7 +56,7 @@ struct members actor_awaited(const struct actor *actor, const struct recipe *rec
 }
 
 bool actor_run_unopened(struct actor *actor, const struct recipe *recipe, struct members awaited,
-                        uint8_t *output, bool has_output) {
+                        struct operand output, bool has_output) {
     const struct board *board = &actor->venue.board;
     if (board_first_dissenter(board, actor->opened, awaited, &recipe->signature) < awaited.end)
         return false;

@@ -71,7 +71,7 @@ struct members actor_awaited(const struct actor *actor, const struct recipe *rec
 
 /* Once those have posted. Returns false, having done nothing, if their signatures differ. */
 bool actor_run_unopened(struct actor *actor, const struct recipe *recipe, struct members awaited,
-                        uint8_t *output, bool has_output);
+                        struct operand output, bool has_output);
 
 /* Does a bounded amount of work on the open operations before `end`, and advances `finished`. */
 enum outcome actor_work(struct actor *actor, uint64_t end, enum effort effort);

@@ -122,10 +122,14 @@ static bool find_buffer(struct call *call, uint32_t member, enum side side) {
     const struct collective_info *info = call->recipe.info;
     struct ring_entry *entry = board_entry(&venue->board, member, call->number);
     struct buffer *buffer = &call->buffers[member][side];
-    *buffer = (struct buffer){.reach = REACH_NONE};
+    *buffer = (struct buffer){.reach = REACH_NONE, .form = FORM_ELEMENTS};
     unsigned flags = entry_flags(entry);
-    if (!signature_holds(&call->recipe.signature, side, venue->charter.member_ranks[member]) ||
-        (side == SIDE_OUT && (flags & ENTRY_NO_OUTPUT)))
+    bool pours =
+        form_pours(entry_output_form(flags)) && signature_can_pour(&call->recipe.signature);
+    bool may_hold =
+        signature_holds(&call->recipe.signature, side, venue->charter.member_ranks[member]) ||
+        (pours && side == SIDE_OUT && info->family == FAMILY_BCAST); /* See colld_spread. */
+    if (!may_hold || (side == SIDE_OUT && (flags & ENTRY_NO_OUTPUT)))
         return true;
 
     buffer->bytes = buffer_bytes(call, entry, side);
@@ -137,6 +141,8 @@ static bool find_buffer(struct call *call, uint32_t member, enum side side) {
         buffer->base = entry->payload;
         return buffer->bytes <= PAYLOAD_BYTES;
     }
+    if (pours)
+        buffer->form = side == SIDE_IN ? FORM_TAKEN : entry_output_form(flags);
     if (flags & (1U << side)) {
         struct premises *premises = venue->premises;
         uint32_t owner = venue_seat(venue, member)->local_rank;

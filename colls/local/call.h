@@ -62,7 +62,21 @@ struct buffer {
     uint64_t bytes;
     const struct span *blocks; /* If they are unequal. In client-writable memory. */
     enum reach reach;
+    enum form form;
 };
+
+/* The form of the output of an entry with these flags. */
+static inline enum form entry_output_form(unsigned flags) {
+    return flags & ENTRY_POURS_32   ? FORM_ADDED_32
+           : flags & ENTRY_POURS_64 ? FORM_ADDED_64
+                                    : FORM_ELEMENTS;
+}
+
+static inline bool signature_can_pour(const struct signature *signature) {
+    return !collectives[signature->collective].reduces ||
+           (signature->op == COLLD_SUM &&
+            (signature->type == COLLD_FLOAT32 || signature->type == COLLD_FLOAT64));
+}
 
 struct call {
     const struct venue *venue;

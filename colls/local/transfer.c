@@ -12,14 +12,18 @@ static enum reach reach_of(const struct call *call, uint32_t member, enum side s
     return call->buffers[member][side].reach;
 }
 
-static enum form output_form(const struct call *call) {
-    return !call->direct && call->streams ? FORM_STREAMED : FORM_ELEMENTS;
+static enum form form_of(const struct call *call, uint32_t member, enum side side) {
+    enum form form = call->buffers[member][side].form;
+    bool streams = side == SIDE_OUT && !call->direct && call->streams;
+    return streams && !form_pours(form) ? FORM_STREAMED : form;
 }
 
-static void copy_out(const struct call *call, struct extent to, struct extent from) {
+/* Writes a member's piece of output. */
+static void copy_out(const struct call *call, uint32_t member, struct extent to, struct extent from,
+                     enum form source_form) {
     if (to.data != from.data)
-        copy_bulk((struct operand){to.data, output_form(call)}, from.data,
-                  MIN(to.bytes, from.bytes));
+        pour_or_copy((struct operand){to.data, form_of(call, member, SIDE_OUT)},
+                     (struct operand){from.data, source_form}, MIN(to.bytes, from.bytes));
 }
 
 /* Data movement */
@@ -31,19 +35,38 @@ static bool keeps_own_block(const struct call *call, uint32_t member) {
            reach_of(call, member, SIDE_OUT) == REACH_PRIVATE;
 }
 
+/* Whether readers go straight to this member's input. The last of them may have to zero it, so they
+ * must then be drained by one worker, which takes them in order. */
+static bool is_read_where_it_lies(const struct call *call, uint32_t member) {
+    if (!recipe_is_local(&call->recipe) || reach_of(call, member, SIDE_IN) == REACH_PRIVATE)
+        return false;
+    return form_of(call, member, SIDE_IN) != FORM_TAKEN ||
+           !collective_has_many_readers(call->recipe.info) ||
+           (call->private_count[SIDE_OUT] == 0 && call->venue->board.members > 1);
+}
+
+/* Only the root of a bcast can be without an output. */
+static bool reads_last(const struct call *call, uint32_t member) {
+    uint32_t later = call->venue->board.members - 1 - member;
+    return !collective_has_many_readers(call->recipe.info) || later == 0 ||
+           (later == 1 && reach_of(call, member + 1, SIDE_OUT) == REACH_NONE);
+}
+
 void transfer_fill(const struct chunk *chunk, uint32_t member) {
     const struct call *call = chunk->call;
-    enum reach reach = reach_of(call, member, SIDE_IN);
-    if (reach == REACH_NONE || call_is_bound(call, member, SIDE_IN) ||
-        (reach != REACH_PRIVATE && recipe_is_local(&call->recipe)))
+    if (reach_of(call, member, SIDE_IN) == REACH_NONE || call_is_bound(call, member, SIDE_IN) ||
+        is_read_where_it_lies(call, member))
         return;
 
+    enum form form = form_of(call, member, SIDE_IN);
     for (uint32_t target = 0; target < block_count(call, SIDE_IN); target++) {
         struct extent piece = chunk_piece(chunk, member, SIDE_IN, target);
         if (target == rank_of(call, member) && keeps_own_block(call, member))
-            copy_out(call, chunk_piece(chunk, member, SIDE_OUT, target), piece);
+            copy_out(call, member, chunk_piece(chunk, member, SIDE_OUT, target), piece, form);
         else
-            copy_cached(chunk_cell(chunk, member, SIDE_IN, target), piece.data, piece.bytes);
+            pour_or_copy(
+                (struct operand){chunk_cell(chunk, member, SIDE_IN, target), FORM_ELEMENTS},
+                (struct operand){piece.data, form}, piece.bytes);
     }
 }
 
@@ -56,12 +79,17 @@ static void drain_movement(const struct chunk *chunk, uint32_t member) {
         if (source == rank && keeps_own_block(call, member))
             continue;
         struct extent piece = chunk_piece(chunk, member, SIDE_OUT, source);
-        /* In a local call, ranks are members. */
-        if (recipe_is_local(&call->recipe) && reach_of(call, source, SIDE_IN) != REACH_PRIVATE)
-            copy_out(call, piece, chunk_piece(chunk, source, SIDE_IN, rank));
+        if (is_read_where_it_lies(call,
+                                  source)) /* Then the call is local, and ranks are members. */
+            copy_out(call, member, piece, chunk_piece(chunk, source, SIDE_IN, rank),
+                     reads_last(call, member) ? form_of(call, source, SIDE_IN) : FORM_ELEMENTS);
+        else if (source == rank && call_is_bound(call, member, SIDE_IN))
+            copy_out(call, member, piece, chunk_piece(chunk, member, SIDE_IN, rank),
+                     call_pours_own_block(call, member) ? FORM_TAKEN : FORM_ELEMENTS);
         else
-            copy_out(call, piece,
-                     (struct extent){chunk_cell(chunk, member, SIDE_OUT, source), piece.bytes});
+            copy_out(call, member, piece,
+                     (struct extent){chunk_cell(chunk, member, SIDE_OUT, source), piece.bytes},
+                     FORM_ELEMENTS);
     }
 }
 
@@ -73,6 +101,7 @@ struct fold {
     struct operand *targets;
     size_t source_count;
     size_t target_count;
+    bool pours;
     size_t bytes; /* Of the shortest piece. They differ only if a member has broken its entry. */
 };
 
@@ -91,20 +120,25 @@ static void add_partial_target(struct fold *fold, void *cell) {
 static void add_input(struct fold *fold, const struct chunk *chunk, uint32_t member,
                       uint32_t target) {
     struct extent piece = chunk_piece(chunk, member, SIDE_IN, target);
-    fold->sources[fold->source_count++] = (struct operand){piece.data, FORM_ELEMENTS};
+    enum form form = form_of(chunk->call, member, SIDE_IN);
+    fold->sources[fold->source_count++] = (struct operand){piece.data, form};
+    fold->pours |= form_pours(form);
     fold->bytes = MIN(fold->bytes, piece.bytes);
 }
 
 static void add_output(struct fold *fold, const struct chunk *chunk, uint32_t member) {
     struct extent piece = chunk_piece(chunk, member, SIDE_OUT, 0);
-    fold->targets[fold->target_count++] = (struct operand){piece.data, output_form(chunk->call)};
+    enum form form = form_of(chunk->call, member, SIDE_OUT);
+    fold->targets[fold->target_count++] = (struct operand){piece.data, form};
+    fold->pours |= form_pours(form);
     fold->bytes = MIN(fold->bytes, piece.bytes);
 }
 
 static void fold_run(const struct fold *fold, const struct reducer *reducer) {
     if (fold->bytes >= reducer->element_bytes)
-        reduce_fold(reducer, fold->sources, fold->source_count, fold->targets, fold->target_count,
-                    fold->bytes / reducer->element_bytes);
+        (fold->pours ? pour_fold : reduce_fold)(reducer, fold->sources, fold->source_count,
+                                                fold->targets, fold->target_count,
+                                                fold->bytes / reducer->element_bytes);
 }
 
 /* Adds the outputs that get a cell's result and that the worker can write. Returns whether some
@@ -199,14 +233,23 @@ static void drain_reduction(const struct chunk *chunk, uint32_t member) {
     fold_output(&fold, chunk, member);
 }
 
+/* The plan has read it where it lies. */
+static void zero_bound_input(const struct chunk *chunk, uint32_t member) {
+    const struct call *call = chunk->call;
+    for (uint32_t block = 0; block < block_count(call, SIDE_IN); block++) {
+        struct extent piece = chunk_piece(chunk, member, SIDE_IN, block);
+        bool is_own = block == rank_of(call, member) || !call->recipe.info->sides[SIDE_IN].per_rank;
+        if (piece.bytes > 0 && !(is_own && call_pours_own_block(call, member)))
+            memset(piece.data, 0, piece.bytes);
+    }
+}
+
 void transfer_drain(const struct chunk *chunk, uint32_t member) {
     const struct call *call = chunk->call;
-    if (reach_of(call, member, SIDE_OUT) == REACH_NONE || call_is_bound(call, member, SIDE_OUT))
-        return;
-    if (call->recipe.info->reduces)
-        drain_reduction(chunk, member);
-    else
-        drain_movement(chunk, member);
+    if (reach_of(call, member, SIDE_OUT) != REACH_NONE && !call_is_bound(call, member, SIDE_OUT))
+        (call->recipe.info->reduces ? drain_reduction : drain_movement)(chunk, member);
+    if (form_of(call, member, SIDE_IN) == FORM_TAKEN && call_is_bound(call, member, SIDE_IN))
+        zero_bound_input(chunk, member);
 }
 
 void transfer_direct(const struct call *call, const struct hands *hands) {
@@ -226,7 +269,7 @@ void transfer_direct(const struct call *call, const struct hands *hands) {
 }
 
 void transfer_express(const struct board *board, uint64_t operation, const struct recipe *recipe,
-                      const struct hands *hands, uint8_t *output) {
+                      const struct hands *hands, struct operand output) {
     const struct signature *signature = &recipe->signature;
     size_t bytes = signature->count * signature->element_bytes;
     size_t offset = recipe->info->sides[SIDE_IN].per_rank ? hands->member * bytes : 0;
@@ -237,7 +280,8 @@ void transfer_express(const struct board *board, uint64_t operation, const struc
         for (uint32_t block = 0; block < (per_rank ? board->members : 1); block++) {
             struct ring_entry *source =
                 board_entry(board, per_rank ? block : signature->root, operation);
-            copy_cached(output + block * bytes, source->payload + offset, bytes);
+            pour_or_copy((struct operand){(uint8_t *)output.data + block * bytes, output.form},
+                         (struct operand){source->payload + offset, FORM_ELEMENTS}, bytes);
         }
         return;
     }
@@ -246,6 +290,6 @@ void transfer_express(const struct board *board, uint64_t operation, const struc
     for (uint32_t member = 0; member < reducer.divisor; member++)
         hands->operands[member] = (struct operand){
             board_entry(board, member, operation)->payload + offset, FORM_ELEMENTS};
-    reduce_fold(&reducer, hands->operands, reducer.divisor,
-                &(struct operand){output, FORM_ELEMENTS}, 1, signature->count);
+    (form_pours(output.form) ? pour_fold : reduce_fold)(&reducer, hands->operands, reducer.divisor,
+                                                        &output, 1, signature->count);
 }

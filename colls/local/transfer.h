@@ -36,4 +36,4 @@ void transfer_direct(const struct call *call, const struct hands *hands);
 
 /* The same for equal blocks, which needs no open call: everything is where the signature says. */
 void transfer_express(const struct board *board, uint64_t operation, const struct recipe *recipe,
-                      const struct hands *hands, uint8_t *output);
+                      const struct hands *hands, struct operand output);

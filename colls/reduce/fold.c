@@ -180,3 +180,29 @@ void reduce_fold(const struct reducer *reducer, const struct operand *sources, s
     else
         fold_in_registers(kernel, &fold, bytes);
 }
+
+static const struct kernel *pouring_kernel(bool is_float32) {
+    return (*fastest_kernels)[is_float32 ? COLLD_FLOAT32 : COLLD_FLOAT64][OP_POUR];
+}
+
+void pour_fold(const struct reducer *reducer, const struct operand *sources, size_t source_count,
+               const struct operand *targets, size_t target_count, size_t count) {
+    if (target_count > 0)
+        fold_in_registers(pouring_kernel(reducer->element_bytes == sizeof(float)),
+                          &(struct fold){sources, source_count, targets, target_count, 1},
+                          count * reducer->element_bytes);
+}
+
+void pour_bulk(struct operand to, struct operand from, size_t bytes) {
+    if (form_pours(to.form)) {
+        fold_in_registers(pouring_kernel(to.form == FORM_ADDED_32),
+                          &(struct fold){&from, 1, &to, 1, 1}, bytes);
+        return;
+    }
+    for (size_t done = 0; done < bytes; done += 2 * TILE_BYTES) { /* It is zeroed in the cache. */
+        size_t length = MIN(2 * TILE_BYTES, bytes - done);
+        copy_bulk((struct operand){(char *)to.data + done, to.form}, (char *)from.data + done,
+                  length);
+        memset((char *)from.data + done, 0, length);
+    }
+}

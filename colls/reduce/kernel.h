@@ -31,8 +31,11 @@ struct kernel {
     } scalar;
 };
 
+/* A sum whose operands may pour. No call can name it. */
+enum { OP_POUR = OP_END };
+
 /* NULL where the table has no kernel for a pair. */
-typedef const struct kernel *const kernel_table[TYPE_END][OP_END];
+typedef const struct kernel *const kernel_table[TYPE_END][OP_POUR + 1];
 
 /* The types and operations that do not fit the lanes of a vector. */
 extern kernel_table kernels_scalar;

@@ -10,7 +10,16 @@ enum form {
     FORM_PARTIAL,
     FORM_ELEMENTS,
     FORM_STREAMED, /* Elements of an output too large to be worth keeping in the cache. */
+
+    /* These pour, and only the functions named so take them. */
+    FORM_TAKEN,    /* A source that is zeroed once it has been read. */
+    FORM_ADDED_32, /* A target of float32, to which the result is added. */
+    FORM_ADDED_64,
 };
+
+static inline bool form_pours(enum form form) {
+    return form >= FORM_TAKEN;
+}
 
 /* Any alignment is accepted. */
 struct operand {
@@ -50,4 +59,18 @@ void copy_bulk(struct operand to, const void *from, size_t bytes);
 
 static inline void copy_cached(void *to, const void *from, size_t bytes) {
     copy_bulk((struct operand){to, FORM_ELEMENTS}, from, bytes);
+}
+
+/* reduce_fold for a sum of float32 or float64, with operands of any form. */
+void pour_fold(const struct reducer *reducer, const struct operand *sources, size_t source_count,
+               const struct operand *targets, size_t target_count, size_t count);
+
+void pour_bulk(struct operand to, struct operand from, size_t bytes);
+
+/* copy_bulk with operands of any form. */
+static inline void pour_or_copy(struct operand to, struct operand from, size_t bytes) {
+    if (form_pours(to.form) || form_pours(from.form))
+        pour_bulk(to, from, bytes);
+    else
+        copy_bulk(to, from.data, bytes);
 }

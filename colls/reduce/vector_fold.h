@@ -13,6 +13,7 @@ struct recipe {
     vector (*divide)(vector sum, size_t divisor); /* For an average. */
     vector (*widen)(half_vector halves);          /* These two for the 16-bit floats. */
     half_vector (*narrow)(vector floats);
+    bool pours; /* Only then are the forms that pour heeded. */
 };
 
 /* The part of each operand that one step takes: `vectors` times `bytes` of elements. */
@@ -54,6 +55,11 @@ SPECIALISED void source_read(const struct recipe *recipe, struct operand source,
     UNROLLED
     for (size_t v = 0; v < step.vectors; v++)
         values[v] = vector_load(from + v * step.bytes, step.bytes);
+    if (!recipe->pours || source.form != FORM_TAKEN)
+        return;
+    UNROLLED
+    for (size_t v = 0; v < step.vectors; v++)
+        vector_store((char *)from + v * step.bytes, (vector){0}, step.bytes);
 }
 
 SPECIALISED void sources_combine(const struct recipe *recipe, const struct fold *fold,
@@ -121,6 +127,20 @@ SPECIALISED void targets_convert(const struct recipe *recipe, const struct fold 
     }
 }
 
+SPECIALISED void target_deliver(const struct recipe *recipe, struct operand target,
+                                struct step step, const vector *totals) {
+    if (!recipe->pours || !form_pours(target.form)) {
+        target_write_vectors(target, step, totals);
+        return;
+    }
+    vector sums[BLOCK_VECTORS];
+    source_read(recipe, (struct operand){target.data, FORM_ELEMENTS}, step, sums);
+    UNROLLED
+    for (size_t v = 0; v < step.vectors; v++)
+        sums[v] = recipe->canonical(recipe->combine(sums[v], totals[v]));
+    target_write_vectors(target, step, sums);
+}
+
 /* Takes as many steps as fit before `end`, and returns the offset reached. */
 SPECIALISED size_t fold_steps(const struct recipe *recipe, struct fold fold, struct step step,
                               size_t end) {
@@ -132,7 +152,7 @@ SPECIALISED size_t fold_steps(const struct recipe *recipe, struct fold fold, str
             targets_convert(recipe, &fold, step, totals);
         else
             for (size_t t = 0; t < fold.target_count; t++)
-                target_write_vectors(fold.targets[t], step, totals);
+                target_deliver(recipe, fold.targets[t], step, totals);
     }
     return step.offset;
 }

@@ -63,6 +63,8 @@ HALF_KERNELS(f16)
 HALF_KERNELS(bf16)
 FLOAT_KERNELS(f32, 32, f32, 1, .canonical = f32_canonical)
 FLOAT_KERNELS(f64, 64, f64, 1, .canonical = f64_canonical)
+KERNEL(f32_pour, 32, 1, .combine = f32_sum, .canonical = f32_canonical, .pours = true)
+KERNEL(f64_pour, 64, 1, .combine = f64_sum, .canonical = f64_canonical, .pours = true)
 
 #define ORDERING(type)                \
     [COLLD_MIN] = &type##_min_kernel, \
@@ -103,8 +105,8 @@ kernel_table KERNELS = {
     [COLLD_UINT64]     = {INTEGER(u, 64)},
     [COLLD_FLOAT16]    = {REAL(f16)},
     [COLLD_BFLOAT16]   = {REAL(bf16)},
-    [COLLD_FLOAT32]    = {REAL(f32)},
-    [COLLD_FLOAT64]    = {REAL(f64)},
+    [COLLD_FLOAT32]    = {REAL(f32), [OP_POUR] = &f32_pour_kernel},
+    [COLLD_FLOAT64]    = {REAL(f64), [OP_POUR] = &f64_pour_kernel},
     [COLLD_COMPLEX64]  = {ADDITIVE(f32)},
     [COLLD_COMPLEX128] = {ADDITIVE(f64)},
 };

@@ -62,7 +62,7 @@ static void add_cells(const struct binding *binding, uint32_t block, enum side s
         uint32_t rank = partition->rank_at[at];
         size_t bytes = many == SIDE_IN ? cell_bytes(chunk, hub, rank, extents)
                                        : cell_bytes(chunk, rank, hub, extents);
-        if (in_buffer)
+        if (in_buffer && !(rank == hub && call_pours_own_block(chunk->call, binding->leader)))
             extents_add(extents, chunk_piece(chunk, binding->leader, side, rank));
         else
             extents_add(extents,
@@ -85,7 +85,8 @@ static void add_pairs(const struct binding *binding, uint32_t block, enum side s
             uint32_t member = seats[side == SIDE_IN ? source : target].member;
             uint32_t peer = side == SIDE_IN ? target : source;
             size_t bytes = cell_bytes(chunk, source, target, extents);
-            if (call_is_bound(chunk->call, member, side))
+            if (call_is_bound(chunk->call, member, side) &&
+                !(source == target && call_pours_own_block(chunk->call, member)))
                 extents_add(extents, chunk_piece(chunk, member, side, peer));
             else
                 extents_add(extents, (struct extent){chunk_cell(chunk, member, side, peer), bytes});

@@ -2,7 +2,7 @@
 #include "tests/adjoint/verify.h"
 #include "tests/support/dispatch.h"
 
-enum { SMALL = 5, LARGE = 12000, SLICED = 270001 };
+enum { SMALL = 5, LARGE = 12000, CHUNKED = 270001 };
 
 struct buffer {
     size_t start; /* In the state. */
@@ -170,7 +170,7 @@ static void check_large(struct checker *checker, struct form form) {
     if (form.in_place && info->reduces && form.op != COLLD_SUM)
         return;
     if (form.op == COLLD_SUM && info->sizes == SIZES_EQUAL && info->family != FAMILY_BARRIER)
-        check_form(checker, form, SLICED / (collective_is_per_rank(info) ? 3 : 1), COLLD_FLOAT64);
+        check_form(checker, form, CHUNKED / (collective_is_per_rank(info) ? 3 : 1), COLLD_FLOAT64);
     else
         check_form(checker, form, LARGE + checker->checks, alternate_type(checker->checks));
 }

@@ -1,7 +1,7 @@
 /* Random exchanges of messages against central differences and the dot product. */
 #include "tests/adjoint/verify.h"
 
-enum { PROGRAMS = 8, ROUNDS = 3, MESSAGES = 10, SMALL = 4, LARGE = 12000 };
+enum { PROGRAMS = 8, ROUNDS = 3, MESSAGES = 10, SMALL = 4, LARGE = 12000, ANNOUNCED = 70000 };
 
 /* A round reads one half of the state and writes the other, where each message has a slot. */
 struct traffic {
@@ -116,12 +116,27 @@ static void random_traffic(struct rank *rank) {
     checker_finish(&checker);
 }
 
+/* From 256 KiB, a derivative is announced each time, and goes straight to its place. */
+static void long_traffic(struct rank *rank) {
+    struct checker checker = checker_start(rank);
+    struct traffic traffic = {1, ANNOUNCED};
+    struct program program = {run_traffic, &traffic, .elements = 2 * MESSAGES * traffic.slot};
+    checker_verify(&checker, &program, COLLD_FLOAT64, true);
+    checker_finish(&checker);
+}
+
+static void long_messages_are_exact(void **state) {
+    (void)state;
+    ranks_run_alone((struct ranks_options){"010", .body = long_traffic});
+}
+
 static void messages_are_exact_in_each_placement(void **state) {
     (void)state;
     in_each_placement(random_traffic);
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {CLUSTER_TEST(messages_are_exact_in_each_placement)};
+    const struct CMUnitTest tests[] = {CLUSTER_TEST(messages_are_exact_in_each_placement),
+                                       CLUSTER_TEST(long_messages_are_exact)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

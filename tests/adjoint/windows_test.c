@@ -2,7 +2,7 @@
 #include "proto/collective.h"
 #include "tests/adjoint/verify.h"
 
-enum { PROGRAMS = 8, EPOCHS = 5, ACCESSES = 24, SMALL = 4, LARGE = 1200 };
+enum { PROGRAMS = 8, EPOCHS = 5, ACCESSES = 24, SMALL = 4, LARGE = 2100 };
 
 /* The state is cut into zones, of which the first few are the window. In an epoch each zone has one
  * use, as the rules require, and the uses move on from epoch to epoch. So buffers lie both inside
@@ -77,6 +77,18 @@ static void make_accesses(struct epoch *epoch, const struct epochs *epochs, uint
     }
 }
 
+/* Epochs with one access for each pair of ranks, whose reverse can pour. */
+static void make_shifts(struct epoch *epoch, const struct epochs *epochs) {
+    int rank = colld_rank(epoch->run->group), size = colld_size(epoch->run->group);
+    size_t slot = epochs->slot;
+    for (enum kind kind = 0; kind < KINDS; kind++) {
+        make_access(epoch, kind, 1, slot, (rank + 1) % size, 2 * slot);
+        if (size > 2) /* Two puts read the same elements, and two gets do not. */
+            make_access(epoch, kind, kind == GET ? 4 * slot : 1, slot, (rank + 2) % size, 3 * slot);
+        fence(epoch);
+    }
+}
+
 static void run_epochs(struct run *run, const void *context) {
     const struct epochs *epochs = context;
     struct epoch epoch = {.run = run};
@@ -88,6 +100,7 @@ static void run_epochs(struct run *run, const void *context) {
         make_accesses(&epoch, epochs, number % USES); /* The last repeats the first. */
         fence(&epoch);
     }
+    make_shifts(&epoch, epochs);
     assert_ok(run->ad ? colld_ad_window_free(epoch.recorded) : colld_window_free(epoch.plain));
 }
 

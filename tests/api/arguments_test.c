@@ -275,7 +275,31 @@ static void misused_handles_are_explained(struct rank *rank) {
     assert_ok(colld_leave(world));
 }
 
+static void what_cannot_pour_is_refused(struct rank *rank) {
+    colld_group *pouring = colld_pouring(rank->world);
+    float in[MAX_TEST_RANKS] = {1, 2}, out[MAX_TEST_RANKS] = {3, 4};
+    size_t ones[MAX_TEST_RANKS], zeros[MAX_TEST_RANKS] = {0};
+    for (int i = 0; i < rank->size; i++)
+        ones[i] = 1;
+    const colld_type type = COLLD_FLOAT32;
+    assert_invalid(colld_allreduce(pouring, in, out, 1, COLLD_INT32, COLLD_SUM, NULL),
+                   "COLLD_FLOAT64 can pour");
+    assert_invalid(colld_allreduce(pouring, in, out, 1, type, COLLD_MAX, NULL), "only COLLD_SUM");
+    assert_invalid(colld_allreduce(pouring, in, in, 1, type, COLLD_SUM, NULL), "in place");
+    assert_invalid(colld_scatter(pouring, in, in, 1, type, rank->rank, NULL), "in place");
+    assert_invalid(colld_scatterv(pouring, in, ones, zeros, out, 1, type, rank->rank, NULL),
+                   "two blocks of the input overlap");
+    assert_invalid(colld_spread(rank->world, in, in, 1, type, rank->rank, NULL), "in place");
+    assert_invalid(colld_spread(rank->world, in, in + 1, 2, type, rank->rank, NULL), "overlap");
+    assert_invalid(colld_spread(rank->world, in, NULL, 1, type, rank->rank, NULL),
+                   "output buffer is NULL");
+    assert_invalid(colld_spread(NULL, in, out, 1, type, 0, NULL), "`group` is NULL");
+    assert_true(in[0] == 1 && in[1] == 2 && out[0] == 3 && out[1] == 4);
+    assert_ok(colld_barrier(rank->world, NULL));
+}
+
 static const struct behaviour behaviours[] = {
+    {"what cannot pour is refused", what_cannot_pour_is_refused},
     {"each type and operation works or is refused by name", each_pair_works_or_is_refused_by_name},
     {"null pointers are named", null_pointers_are_named},
     {"misused handles are explained", misused_handles_are_explained},

@@ -24,13 +24,15 @@ static void run_family(const struct rank *rank, enum family family, size_t *turn
     for (enum collective collective = 0; collective < COLLECTIVES; collective++) {
         if (collectives[collective].family != family)
             continue;
+        bool can_pour = collective != COLL_BARRIER && collective != COLL_ALLTOALLW;
         const struct trial trials[] = {
             {collective, .count = 3},
             {collective, COLLD_BFLOAT16, .count = 1201},
             {collective, .op = USER_MATRIX_PRODUCT, .count = 101},
+            {collective, COLLD_FLOAT32, .count = 1201, .pours = can_pour ? "s" : NULL},
         };
         for (size_t i = 0; i < ARRAY_LEN(trials); i++, ++*turn) {
-            struct trial trial = trial_in_way(trials[i], *turn);
+            struct trial trial = trial_in_way(trials[i], *turn + *turn / TRIAL_WAYS);
             trial.root = (int)(*turn / 2);
             trial.seed = *turn;
             trial_run(rank, trial);

@@ -34,7 +34,7 @@ struct drawn_job {
     size_t chunk_bytes;
     char algorithm[128];
     struct trial trials[CASES_PER_JOB];
-    letters ways[CASES_PER_JOB][3];
+    letters ways[CASES_PER_JOB][4];
 };
 
 static void draw_placement(struct dice *dice, char *placement) {
@@ -120,10 +120,20 @@ static const char *draw_letters(struct dice *dice, const char *alphabet, char *t
     return to;
 }
 
+static void draw_pouring(struct dice *dice, struct trial *trial, char *room) {
+    trial->type = dice_one_in(dice, 2) ? COLLD_FLOAT32 : COLLD_FLOAT64;
+    trial->op = COLLD_SUM;
+    trial->operand_elements = 1;
+    trial->pours = draw_letters(dice, "yssn", room);
+}
+
 static void draw_trial(struct dice *dice, struct drawn_job *job, size_t index) {
     struct trial *trial = &job->trials[index];
     trial->collective = draw_collective(dice, job->family);
     draw_operation(dice, trial);
+    if (trial->collective != COLL_BARRIER && trial->collective != COLL_ALLTOALLW &&
+        dice_one_in(dice, 4))
+        draw_pouring(dice, trial, job->ways[index][3]);
     trial->count = draw_count(dice, job, trial);
     trial->root = (int)dice_roll(dice, strlen(job->placement));
     trial->in_place = dice_one_in(dice, 2) ? IN_PLACE_NOWHERE : dice_roll(dice, IN_PLACE_KINDS);

@@ -2,6 +2,7 @@
 #include "proto/pipe.h"
 #include "tests/pairs/places.h"
 #include "tests/support/dice.h"
+#include "tests/support/numbers.h"
 
 #include <poll.h>
 #include <pthread.h>
@@ -26,6 +27,40 @@ static void assert_pattern(const uint8_t *got, size_t bytes, uint64_t seed) {
     uint8_t *want = pattern_create(bytes, seed);
     assert_true(memcmp(got, want, bytes) == 0);
     free(want);
+}
+
+static void pour_to_next(struct rank *rank, colld_type type, size_t count) {
+    size_t unit = type_bytes(type);
+    uint8_t *in = malloc(count * unit + 1), *out = malloc((count + 1) * unit);
+    for (size_t i = 0; i <= count; i++)
+        number_write(type, out + i * unit, -1);
+    for (size_t i = 0; i < count; i++)
+        number_write(type, in + i * unit, i + rank->rank);
+    colld_group *pouring = colld_pouring(rank->world);
+    colld_request *send;
+    assert_ok(colld_send(pouring, in, count, type, next_of(rank), 0, &send));
+    assert_ok(colld_recv(pouring, out, count + 1, type, previous_of(rank), 0, NULL, NULL));
+    assert_ok(colld_wait(send));
+    for (size_t i = 0; i < count; i++)
+        assert_true(number_read(type, in + i * unit) == 0 &&
+                    number_read(type, out + i * unit) + 1 == i + previous_of(rank));
+    assert_true(number_read(type, out + count * unit) == -1);
+    free(in);
+    free(out);
+}
+
+/* The single bytes make the end of the ring fall at each place in an element. */
+static void messages_pour(struct rank *rank) {
+    for (size_t round = 0; round < sizeof(double); round++) {
+        assert_ok(colld_send(rank->world, &(char){0}, 1, COLLD_BYTE, next_of(rank), 0, NULL));
+        assert_ok(
+            colld_recv(rank->world, &(char){0}, 1, COLLD_BYTE, previous_of(rank), 0, NULL, NULL));
+        pour_to_next(rank, COLLD_FLOAT32, round * 3);
+        pour_to_next(rank, round == 1 ? COLLD_FLOAT32 : COLLD_FLOAT64,
+                     RING_BYTES / sizeof(double) + 999);
+    }
+    assert_status(colld_send(colld_pouring(rank->world), &rank->rank, 1, COLLD_INT32, 0, 0, NULL),
+                  COLLD_ERR_INVALID, "COLLD_FLOAT64 can pour");
 }
 
 static void every_size_arrives_whole(struct rank *rank) {
@@ -261,6 +296,7 @@ static void bad_arguments_start_nothing(struct rank *rank) {
 
 static const struct behaviour behaviours[] = {
     {"every size arrives whole", every_size_arrives_whole},
+    {"messages pour", messages_pour},
     {"tags pick, and each keeps its order", tags_pick_and_each_keeps_its_order},
     {"the oldest receive takes a message", the_oldest_receive_takes_a_message},
     {"groups keep their messages apart", groups_keep_their_messages_apart},

@@ -2,6 +2,7 @@
 
 #include "tests/support/buffer.h"
 #include "tests/support/dice.h"
+#include "tests/support/numbers.h"
 
 #include <stdio.h>
 
@@ -31,6 +32,10 @@ static struct model_block block_at(const struct attempt *attempt, enum side side
 
 static char kind_of_call(const struct attempt *attempt) {
     return letter_for_rank(attempt->trial.calls, attempt->rank);
+}
+
+static bool pours(const struct attempt *attempt) {
+    return trial_pouring(&attempt->trial, attempt->rank) != 'n';
 }
 
 /* Laying out the buffers */
@@ -96,7 +101,7 @@ static bool is_in_place(const struct attempt *attempt) {
     bool wanted = trial->in_place == IN_PLACE_EVERYWHERE ||
                   (trial->in_place == IN_PLACE_ON_EVEN_RANKS && attempt->rank % 2 == 0);
     bool has_both = block_count(attempt, SIDE_IN) > 0 && block_count(attempt, SIDE_OUT) > 0;
-    return wanted && (has_both || trial->collective == COLL_EXSCAN);
+    return wanted && !pours(attempt) && (has_both || trial->collective == COLL_EXSCAN);
 }
 
 /* Describing them to colld */
@@ -137,7 +142,15 @@ static colld_op make_operation(const struct trial *trial) {
 }
 
 static void call(struct attempt *attempt, colld_group *group, colld_request **request) {
-    assert_ok(collective_call(attempt->trial.collective, group, &attempt->arguments, request));
+    const struct call_arguments *arguments = &attempt->arguments;
+    const struct side_arguments *sides = arguments->sides;
+    if (trial_spreads(&attempt->trial, attempt->rank))
+        assert_ok(colld_spread(group, sides[SIDE_IN].data, sides[SIDE_OUT].data,
+                               sides[SIDE_IN].count, arguments->type, arguments->root, request));
+    else
+        assert_ok(collective_call(attempt->trial.collective,
+                                  pours(attempt) ? colld_pouring(group) : group, arguments,
+                                  request));
 }
 
 void attempt_init(struct attempt *attempt, colld_group *group, struct trial trial) {
@@ -154,7 +167,8 @@ void attempt_init(struct attempt *attempt, colld_group *group, struct trial tria
     }
     describe_side(attempt, SIDE_IN);
     describe_side(attempt, SIDE_OUT);
-    if (trial.collective == COLL_BCAST && attempt->rank == trial.root)
+    if (trial.collective == COLL_BCAST && attempt->rank == trial.root &&
+        !trial_spreads(&trial, trial.root))
         arguments->sides[SIDE_OUT].data = arguments->sides[SIDE_IN].data;
     if (kind_of_call(attempt) == 'p')
         call(attempt, colld_persistent(group), &attempt->request);
@@ -174,7 +188,17 @@ void attempt_fini(struct attempt *attempt) {
 
 /* Running and checking */
 
+static void load_prior_values(struct attempt *attempt) {
+    colld_type type = attempt->trial.type;
+    for (int index = 0; index < block_count(attempt, SIDE_OUT); index++)
+        for (size_t at = 0, end = block_at(attempt, SIDE_OUT, index).bytes; at < end;
+             at += type_bytes(type))
+            number_write(type, attempt->blocks[SIDE_OUT][index] + at, TRIAL_PRIOR_VALUE);
+}
+
 void attempt_load(struct attempt *attempt) {
+    if (pours(attempt))
+        load_prior_values(attempt);
     for (int index = 0; index < block_count(attempt, SIDE_IN); index++) {
         struct model_block block = block_at(attempt, SIDE_IN, index);
         uint8_t *data = attempt->blocks[SIDE_IN][index];
@@ -199,11 +223,21 @@ void attempt_wait(struct attempt *attempt) {
         attempt->request = NULL;
 }
 
+/* What one period of a block must hold after the call. The caller frees it. */
+static uint8_t *final_content(const struct attempt *attempt, enum side side, int index) {
+    colld_type type = attempt->trial.type;
+    uint8_t *content = model_content(&attempt->trial, attempt->rank, side, index);
+    size_t bytes = pours(attempt) ? block_at(attempt, side, index).period_bytes : 0;
+    for (uint8_t *at = content; at < content + bytes; at += type_bytes(type))
+        number_write(type, at, side == SIDE_IN ? 0 : TRIAL_PRIOR_VALUE + number_read(type, at));
+    return content;
+}
+
 /* Returns false and says where, if the block differs from the model. */
 static bool block_is_right(const struct attempt *attempt, enum side side, int index, FILE *report) {
     struct model_block block = block_at(attempt, side, index);
     const uint8_t *data = attempt->blocks[side][index];
-    uint8_t *content = model_content(&attempt->trial, attempt->rank, side, index);
+    uint8_t *content = final_content(attempt, side, index);
     size_t period = block.period_bytes;
     bool right = memcmp(data, content, period) == 0 &&
                  memcmp(data + period, data, block.bytes - period) == 0;

@@ -53,7 +53,7 @@ static void write_other(const struct trial *trial, struct dice *dice, uint8_t *t
 
 void inputs_write(const struct trial *trial, int rank, int block, uint8_t *to, size_t bytes) {
     struct dice dice = dice_for(trial->seed, (uint64_t)rank, (uint64_t)block);
-    if (!model_reduces(trial->collective) || user_op_function(trial->op)) {
+    if ((!model_reduces(trial->collective) && !trial->pours) || user_op_function(trial->op)) {
         write_noise(&dice, to, bytes);
         return;
     }

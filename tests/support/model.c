@@ -56,7 +56,7 @@ bool model_is_per_rank(enum collective collective, enum side side) {
 int model_block_count(const struct trial *trial, int rank, enum side side) {
     const bool holds[] = {[EVERY_RANK] = true,
                           [THE_ROOT] = rank == trial->root,
-                          [ALL_BUT_ROOT] = rank != trial->root,
+                          [ALL_BUT_ROOT] = rank != trial->root || trial_spreads(trial, rank),
                           [ALL_BUT_FIRST] = rank != 0};
     if (!holds[meanings[trial->collective].holders[side]])
         return 0;

@@ -72,11 +72,12 @@ struct trial_text trial_describe(const struct trial *trial) {
     static const char *const places[IN_PLACE_KINDS] = {"", " in place", " in place on even ranks"};
     struct trial_text text;
     snprintf(text.text, sizeof text.text,
-             "%s%s of %zu x %zu %s, %s, root %d of %d, shared in %s out %s, calls %s%s, "
+             "%s%s of %zu x %zu %s, %s, root %d of %d, shared in %s out %s, calls %s, pours %s%s, "
              "seed %" PRIu64,
              collectives[trial->collective].name, places[trial->in_place], trial->count,
              trial->operand_elements, type_name(trial->type), trial_op_name(trial->op), trial->root,
              trial->ranks, trial->shared_inputs, trial->shared_outputs, trial->calls,
-             trial->misaligned ? ", misaligned" : "", trial->seed);
+             trial->pours ? trial->pours : "n", trial->misaligned ? ", misaligned" : "",
+             trial->seed);
     return text;
 }

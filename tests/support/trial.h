@@ -1,6 +1,6 @@
 /* A trial describes one collective call, the same on all ranks. Running it checks the output
- * against the model, that the input is unchanged, and that no byte round or between blocks was
- * written. */
+ * against the model, that the input is unchanged or poured out, and that no byte round or between
+ * blocks was written. */
 #pragma once
 
 #include "proto/collective.h"
@@ -31,6 +31,8 @@ struct trial {
     const char *shared_inputs;  /* "n". y: the buffer is from colld_alloc. */
     const char *shared_outputs; /* "n" */
     const char *calls;          /* "b". b: blocking, n: nonblocking, p: persistent. */
+    /* NULL. y: the rank pours, never in place. s: the same, and with colld_spread in a bcast. */
+    const char *pours;
 
     /* Filled in when it runs. */
     int ranks;
@@ -60,3 +62,14 @@ struct trial_text trial_describe(const struct trial *trial);
 static inline char letter_for_rank(const char *letters, int rank) {
     return letters[(size_t)rank % strlen(letters)];
 }
+
+static inline char trial_pouring(const struct trial *trial, int rank) {
+    return letter_for_rank(trial->pours ? trial->pours : "n", rank);
+}
+
+static inline bool trial_spreads(const struct trial *trial, int rank) {
+    return trial->collective == COLL_BCAST && trial_pouring(trial, rank) == 's';
+}
+
+/* What each element of an output holds before it is poured into. */
+enum { TRIAL_PRIOR_VALUE = 7 };
