@@ -3,8 +3,9 @@
  * them for adjoints. In a sum, both numbers are 1. */
 #include "client/adjoint/scans.h"
 
-/* Up to this total, an allgather costs less than a barrier and a scan. */
-enum { GATHERED_BYTES = 128 << 10 };
+/* Up to these totals an allgather costs less than a barrier and a scan: anywhere, and between
+ * nodes. */
+enum { TINY_BYTES = 1 << 10, GATHERED_BYTES = 128 << 10 };
 
 struct map {
     double slope;
@@ -82,40 +83,71 @@ static int first_output(const struct collective_record *record) {
     return record->base.ad->rank + (record->call.collective == EXSCAN);
 }
 
-/* In place, and on rank 0 of an exscan. That has no output, and sends its input's adjoint, which no
- * rank uses. */
-static colld_status reverse_sum(const struct collective_record *record, bool gathers, void *in,
-                                void *out) {
+static size_t total_bytes(const struct collective_record *record) {
+    return record->packed_bytes[SIDE_IN] * (size_t)record->base.ad->size;
+}
+
+/* No other rank needs rank 0's term. It is left out, unless that costs more than sending it. */
+static colld_status gather_terms(const struct collective_record *record, const void *own,
+                                 char **terms) {
     colld_ad *ad = record->base.ad;
-    size_t count = collective_operands(record);
-    size_t bytes = record->packed_bytes[SIDE_IN];
-    char *scratch = session_scratch(ad, gathers ? bytes * (size_t)ad->size : bytes);
-    if (!scratch)
+    size_t size = (size_t)ad->size, count = collective_operands(record);
+    size_t *counts = session_scratch(ad, 2 * size * sizeof *counts + total_bytes(record));
+    if (!counts)
         return COLLD_ERR_RESOURCE;
-    struct call call = record->call;
-    call.collective = gathers ? ALLGATHER : call.collective;
-    call.op = COLLD_SUM;
-    if (!gathers && out && in != out)
-        return call_run(colld_pouring(ad->channels[CHANNEL_DESCENDING]), &call, out, in, NULL);
-    colld_status status = call_run(gathers ? ad->group : ad->channels[CHANNEL_DESCENDING], &call,
-                                   out ? out : in, scratch, NULL);
+    size_t *displacements = counts + size;
+    *terms = (char *)(displacements + size);
+    if (total_bytes(record) <= TINY_BYTES)
+        return colld_allgather(ad->group, own, *terms, count, record->call.type, NULL);
+    for (size_t rank = 0; rank < size; rank++) {
+        counts[rank] = rank > 0 ? count : 0;
+        displacements[rank] = rank * count;
+    }
+    return colld_allgatherv(ad->group, own, *terms, counts, displacements, record->call.type, NULL);
+}
+
+/* Rank 0 of an exscan has no output, and any term will do for it. */
+static colld_status sum_by_gathering(const struct collective_record *record, void *in, void *out) {
+    const colld_ad *ad = record->base.ad;
+    colld_type type = record->call.type;
+    size_t count = collective_operands(record);
+    char *terms;
+    colld_status status = gather_terms(record, out ? out : in, &terms);
     if (status != COLLD_OK)
         return status;
-    elements_zero(call.type, out, out ? count : 0);
-    if (!gathers && first_output(record) < ad->size)
-        elements_add(call.type, in, scratch, count);
-    for (int rank = first_output(record); gathers && rank < ad->size; rank++)
-        elements_add(call.type, in, scratch + (size_t)rank * bytes, count);
+    if (first_output(record) == 0)
+        elements_take(type, terms, out, count);
+    else
+        elements_zero(type, out, out ? count : 0);
+    for (int rank = first_output(record); rank < ad->size; rank++)
+        elements_add(type, in, terms + (size_t)rank * record->packed_bytes[SIDE_IN], count);
     return COLLD_OK;
+}
+
+/* In place, the sum replaces the adjoint. An exscan has no sum for its last rank, and no output on
+ * its first, whose term no rank uses. */
+static colld_status sum_by_descending(const struct collective_record *record, void *in, void *out) {
+    colld_ad *ad = record->base.ad;
+    colld_group *descending = ad->channels[CHANNEL_DESCENDING];
+    size_t count = collective_operands(record);
+    struct call call = record->call;
+    call.op = COLLD_SUM;
+    if (in == out) {
+        colld_status status = call_run(descending, &call, out, in, NULL);
+        elements_zero(call.type, out, first_output(record) == ad->size ? count : 0);
+        return status;
+    }
+    void *term = out ? out : session_scratch(ad, record->packed_bytes[SIDE_IN]);
+    return term ? call_run(colld_pouring(descending), &call, term, in, NULL) : COLLD_ERR_RESOURCE;
 }
 
 colld_status scan_reverse(const struct collective_record *record, void *in, void *out) {
     const colld_ad *ad = record->base.ad;
-    if (!record->weights && record->packed_bytes[SIDE_IN] * (size_t)ad->size <= GATHERED_BYTES)
-        return reverse_sum(record, true, in, out);
+    size_t most = colld_node_count(ad->group) > 1 ? GATHERED_BYTES : TINY_BYTES;
+    if (!record->weights && total_bytes(record) <= most)
+        return sum_by_gathering(record, in, out);
     colld_status status = session_meet(ad);
     if (status != COLLD_OK)
         return status;
-    return record->weights ? reverse_weighted(record, in, out)
-                           : reverse_sum(record, false, in, out);
+    return (record->weights ? reverse_weighted : sum_by_descending)(record, in, out);
 }

@@ -306,9 +306,9 @@ colld_status colld_completion_fd(colld_group *group, int *fd);
 
 /* Pouring
  *
- * A collective on colld_pouring(group) adds its result to this rank's output, and leaves this
- * rank's input zero. That takes one pass over memory. It is for sums and data movement of
- * COLLD_FLOAT32 or COLLD_FLOAT64, not in place, and with no overlap between blocks. Each rank
+ * A collective, send or receive on colld_pouring(group) adds its result to this rank's output, and
+ * leaves this rank's input zero. That takes one pass over memory. It is for sums and data movement
+ * of COLLD_FLOAT32 or COLLD_FLOAT64, not in place, and with no overlap between blocks. Each rank
  * chooses for itself. */
 colld_group *colld_pouring(colld_group *group);
 

@@ -2,7 +2,7 @@
 #include "tests/adjoint/verify.h"
 #include "tests/support/dispatch.h"
 
-enum { SMALL = 5, LARGE = 12000, CHUNKED = 270001 };
+enum { SMALL = 5, MEDIUM = 700, LARGE = 12000, CHUNKED = 270001 };
 
 struct buffer {
     size_t start; /* In the state. */
@@ -169,6 +169,8 @@ static void check_large(struct checker *checker, struct form form) {
     const struct collective_info *info = &collectives[form.collective];
     if (form.in_place && info->reduces && form.op != COLLD_SUM)
         return;
+    if (info->family == FAMILY_SCAN) /* It is gathered in a way of its own. */
+        check_form(checker, form, MEDIUM, alternate_type(checker->checks));
     if (form.op == COLLD_SUM && info->sizes == SIZES_EQUAL && info->family != FAMILY_BARRIER)
         check_form(checker, form, CHUNKED / (collective_is_per_rank(info) ? 3 : 1), COLLD_FLOAT64);
     else
