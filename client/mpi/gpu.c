@@ -23,8 +23,8 @@ struct gpu {
 
 /* CUDA's driver API, which its runtime API also uses. */
 
-enum { CUDA_CONTEXT = 1, CUDA_MEMORY_TYPE = 2 };       /* CUpointer_attribute */
-enum { CUDA_HOST_MEMORY = 1, CUDA_DEVICE_MEMORY = 2 }; /* CUmemorytype */
+enum { CUDA_CONTEXT = 1, CUDA_MEMORY_TYPE = 2, CUDA_ORDINAL = 9 }; /* CUpointer_attribute */
+enum { CUDA_HOST_MEMORY = 1, CUDA_DEVICE_MEMORY = 2 };             /* CUmemorytype */
 
 struct cuda_rows { /* CUDA_MEMCPY2D */
     struct {
@@ -38,6 +38,10 @@ struct cuda_rows { /* CUDA_MEMCPY2D */
 
 static struct {
     int (*attribute)(void *value, int attribute, uintptr_t address);
+    int (*current_context)(void **context);
+    int (*find_device)(int *device, int ordinal);
+    int (*hold_primary)(void **context, int device);
+    int (*drop_primary)(int device);
     int (*push_context)(void *context);
     int (*pop_context)(void **context);
     int (*copy)(uintptr_t to, uintptr_t from, size_t bytes);
@@ -47,6 +51,10 @@ static struct {
 
 static bool cuda_bind(void *library) {
     return BIND(cuda.attribute, library, "cuPointerGetAttribute") &&
+           BIND(cuda.current_context, library, "cuCtxGetCurrent") &&
+           BIND(cuda.find_device, library, "cuDeviceGet") &&
+           BIND(cuda.hold_primary, library, "cuDevicePrimaryCtxRetain") &&
+           BIND(cuda.drop_primary, library, "cuDevicePrimaryCtxRelease_v2") &&
            BIND(cuda.push_context, library, "cuCtxPushCurrent_v2") &&
            BIND(cuda.pop_context, library, "cuCtxPopCurrent_v2") &&
            BIND(cuda.copy, library, "cuMemcpy") &&
@@ -60,22 +68,40 @@ static bool cuda_holds(const void *address) {
            type == CUDA_DEVICE_MEMORY;
 }
 
-/* The calling thread may have no context, or another device's. Pooled memory belongs to none. */
-static bool cuda_enter(const void *device) {
-    void *context = NULL;
-    return cuda.attribute(&context, CUDA_CONTEXT, (uintptr_t)device) == 0 && context &&
-           cuda.push_context(context) == 0;
+/* A copy needs a context, and the calling thread may have none, or another device's. */
+struct cuda_visit {
+    void *context;
+    int device;
+    bool holds_primary;
+    bool has_pushed;
+};
+
+/* Pooled and mapped memory belongs to no context, so that any will do. */
+static struct cuda_visit cuda_enter(const void *memory) {
+    struct cuda_visit visit = {0};
+    int ordinal;
+    cuda.attribute(&visit.context, CUDA_CONTEXT, (uintptr_t)memory);
+    if (!visit.context)
+        cuda.current_context(&visit.context);
+    visit.holds_primary = !visit.context &&
+                          cuda.attribute(&ordinal, CUDA_ORDINAL, (uintptr_t)memory) == 0 &&
+                          cuda.find_device(&visit.device, ordinal) == 0 &&
+                          cuda.hold_primary(&visit.context, visit.device) == 0;
+    visit.has_pushed = visit.context && cuda.push_context(visit.context) == 0;
+    return visit;
 }
 
-static int cuda_leave(bool entered, int error) {
-    if (entered)
-        cuda.pop_context(&(void *){NULL});
+static int cuda_leave(struct cuda_visit visit, int error) {
+    if (visit.has_pushed)
+        cuda.pop_context(&visit.context);
+    if (visit.holds_primary)
+        cuda.drop_primary(visit.device);
     return error;
 }
 
 static int cuda_read(void *host, const void *device, size_t bytes) {
-    bool entered = cuda_enter(device);
-    return cuda_leave(entered, cuda.copy((uintptr_t)host, (uintptr_t)device, bytes));
+    struct cuda_visit visit = cuda_enter(device);
+    return cuda_leave(visit, cuda.copy((uintptr_t)host, (uintptr_t)device, bytes));
 }
 
 /* A copy from ordinary memory may return before it is done. */
@@ -85,10 +111,10 @@ static int cuda_write(void *device, const void *host, struct rows rows) {
         {.memory_type = CUDA_DEVICE_MEMORY, .device = device, .pitch = rows.pitch},
         rows.bytes,
         rows.count};
-    bool entered = cuda_enter(device);
+    struct cuda_visit visit = cuda_enter(device);
     int error = rows.count > 1 ? cuda.copy_rows(&copy)
                                : cuda.copy((uintptr_t)device, (uintptr_t)host, rows.bytes);
-    return cuda_leave(entered, error ? error : cuda.synchronize(NULL));
+    return cuda_leave(visit, error ? error : cuda.synchronize(NULL));
 }
 
 /* HIP */

@@ -13,6 +13,7 @@ enum { CAPACITY = 64 << 20, INVALID_VALUE = 1, INVALID_CONTEXT = 201 };
 enum { HOST_MEMORY = 1, DEVICE_MEMORY = 2 };
 
 static char *device, *contents;
+static bool is_pooled; /* Every other buffer is, and then belongs to no context. */
 
 static struct {
     void *to;
@@ -63,6 +64,7 @@ static int copy_rows(char *to, size_t to_pitch, const char *from, size_t from_pi
 
 void *device_allocate(size_t bytes, int variant) {
     (void)variant;
+    is_pooled = !is_pooled;
     return bytes <= CAPACITY ? device : NULL;
 }
 
@@ -114,13 +116,42 @@ int hipStreamSynchronize(void *stream) {
 
 static _Thread_local void *current_context;
 
+enum { CONTEXT = 1, MEMORY_TYPE = 2, DEVICE_ORDINAL = 9, ORDINAL = 3, HANDLE = 103 };
+
+static int primary_holds;
+
 int cuPointerGetAttribute(void *value, int attribute, unsigned long long address) {
-    if (!is_on_device((void *)address) || attribute < 1 || attribute > 2)
+    if (!is_on_device((void *)address))
         return INVALID_VALUE;
-    if (attribute == 1)
-        *(void **)value = &device;
+    if (attribute == CONTEXT)
+        *(void **)value = is_pooled ? NULL : &device;
+    else if (attribute == MEMORY_TYPE || attribute == DEVICE_ORDINAL)
+        *(int *)value = attribute == MEMORY_TYPE ? DEVICE_MEMORY : ORDINAL;
     else
-        *(unsigned *)value = DEVICE_MEMORY;
+        return INVALID_VALUE;
+    return 0;
+}
+
+int cuCtxGetCurrent(void **context) {
+    *context = current_context;
+    return 0;
+}
+
+int cuDeviceGet(int *handle, int ordinal) {
+    *handle = HANDLE;
+    return ordinal == ORDINAL ? 0 : INVALID_VALUE;
+}
+
+int cuDevicePrimaryCtxRetain(void **context, int handle) {
+    if (handle != HANDLE || primary_holds++ > 0)
+        abort(); /* Or the last was never released. */
+    *context = &device;
+    return 0;
+}
+
+int cuDevicePrimaryCtxRelease_v2(int handle) {
+    if (handle != HANDLE || --primary_holds != 0)
+        abort();
     return 0;
 }
 
