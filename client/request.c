@@ -14,6 +14,10 @@
 
 enum { CALLS_PER_WATCH = 64 };
 
+static const char *name_of(const struct arguments *arguments) {
+    return arguments->spreads ? "spread" : collectives[arguments->collective].name;
+}
+
 static colld_status prepare_order(struct colld_request *request,
                                   const struct arguments *arguments) {
     struct group *group = request->group;
@@ -34,10 +38,9 @@ static colld_status request_init(struct colld_request *request, struct group *gr
     request->kind = kind;
     request->state = REQUEST_IDLE;
     request->is_pair_call = false;
-    const char *name = collectives[arguments->collective].name;
     if (prepare_order(request, arguments) != COLLD_OK)
-        return FAIL(request->result.status, "colld_%s on rank %u: %s", name, group->rank,
-                    request->result.text);
+        return FAIL(request->result.status, "colld_%s on rank %u: %s", name_of(arguments),
+                    group->rank, request->result.text);
     struct signature *signature = &request->order.recipe.signature;
     signature->fence = arguments->window > 0;
     signature->sizes_hash ^= signature->fence
@@ -138,8 +141,8 @@ colld_status request_submit(colld_group *handle, struct arguments *arguments,
     if (request)
         *request = NULL;
     if (!handle || ((handle->manners & MANNER_PERSISTENT) && !request))
-        return FAIL(COLLD_ERR_INVALID, "colld_%s: `%s` is NULL",
-                    collectives[arguments->collective].name, handle ? "request" : "group");
+        return FAIL(COLLD_ERR_INVALID, "colld_%s: `%s` is NULL", name_of(arguments),
+                    handle ? "request" : "group");
     arguments->pours = handle->manners & MANNER_POURING;
     struct job *job = handle->group->job;
     job_lock(job);

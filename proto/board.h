@@ -151,7 +151,8 @@ static inline uint32_t board_first_dissenter(const struct board *board, uint64_t
 }
 
 /* A member whose calls have failed takes back its inputs from `operation` on, and may free or
- * change them while others still read them. The complement is kept, so that 0 means never. */
+ * change them while others still read them, or zero those that it poured. The complement is kept,
+ * so that 0 means never. */
 static inline void board_withdraw(const struct board *board, uint64_t operation) {
     for (uint64_t seen = board->head->withdrawal; seen < ~operation;)
         atomic_compare_exchange_weak(&board->head->withdrawal, &seen, ~operation);

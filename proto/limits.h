@@ -5,7 +5,7 @@
 #define DEFAULT_SOCKET "/run/colld/colld.sock"
 
 enum {
-    PROTOCOL_VERSION = 4, /* Covers messages and shared-memory layouts. */
+    PROTOCOL_VERSION = 5, /* Covers messages and shared-memory layouts. */
     DEFAULT_PORT = 7471,
 
     MAX_RANKS = 1 << 20,

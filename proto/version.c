@@ -8,5 +8,5 @@
     (sizeof(struct attach_request) + sizeof(struct attach_reply) + sizeof(struct hall) + \
      sizeof(struct charter_head) + sizeof(struct board_head) + sizeof(struct ring_entry))
 
-_Static_assert(PROTOCOL_VERSION == 4 && LAYOUT_BYTES == 440496,
-               "a shared layout has changed: raise PROTOCOL_VERSION, and update both numbers here");
+_Static_assert(PROTOCOL_VERSION == 5 && LAYOUT_BYTES == 440496 && ENTRY_FLAG_BITS == 7,
+               "a shared layout has changed: raise PROTOCOL_VERSION, and update the numbers here");

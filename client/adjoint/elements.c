@@ -34,7 +34,7 @@ void elements_take(colld_type type, void *to, void *from, size_t count) {
     }
 }
 
-/* Every reverse makes this pass. It is static because GCC exports a function that has clones. */
+/* It is static because GCC exports a function that has clones. */
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
 __attribute__((target_clones("avx2", "default")))
 #endif

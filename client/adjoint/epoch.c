@@ -9,6 +9,9 @@
 /* Below this, copies through scratch memory cost less than describing the pieces. */
 enum { POURED_BYTES = 16 << 10 };
 
+/* colld plans a call, and reports it, by the extent of its buffers. */
+enum { MOST_EXTENT_PER_BYTE = 4 };
+
 struct piece {
     size_t place; /* An offset in the window, or the index of an access of this rank's. */
     size_t count;
@@ -260,7 +263,8 @@ static bool describe_in_place(const struct end *end, struct derivatives derivati
         if (end->blocks.bytes[peer] == 0)
             continue;
         size_t offset = (uintptr_t)locate(piece, derivatives) - lowest;
-        if (piece->type != type || offset % element_bytes(type) != 0)
+        if (piece->type != type || offset % element_bytes(type) != 0 ||
+            offset / MOST_EXTENT_PER_BYTE > end->blocks.total)
             return false;
         displacements[peer] = offset / element_bytes(type);
         counts[peer] = piece++->count;

@@ -138,7 +138,10 @@ static colld_status sum_by_descending(const struct collective_record *record, vo
         return status;
     }
     void *term = out ? out : session_scratch(ad, record->packed_bytes[SIDE_IN]);
-    return term ? call_run(colld_pouring(descending), &call, term, in, NULL) : COLLD_ERR_RESOURCE;
+    if (!term)
+        return COLLD_ERR_RESOURCE;
+    elements_zero(call.type, term, out ? 0 : count);
+    return call_run(colld_pouring(descending), &call, term, in, NULL);
 }
 
 colld_status scan_reverse(const struct collective_record *record, void *in, void *out) {

@@ -4,10 +4,7 @@
 
 /* Most programs make a few communicators and keep them. Later ones are likely to be short-lived,
  * and must show by their calls that a group will pay. */
-enum { TRUSTED_BIRTHS = 8, PROBATION_WEIGHT = 1 << 20, LEAST_CALL_WEIGHT = 4 << 10 };
-
-/* Strict mode allows no probation. After this many, the short-lived pass their groups on. */
-enum { BIRTHS_WITHOUT_SPARES = 64 };
+enum { TRUSTED_BIRTHS = 64, PROBATION_CALLS = 256 };
 
 /* On a thin communicator, up to this size the hop costs more than the daemon's transfer saves. */
 enum { THIN_RANKS_PER_NODE = 2, HOP_BOUND_BYTES = 32 << 10 };
@@ -48,7 +45,7 @@ static struct communicator *record(MPI_Comm handle, int rank, int size, uint64_t
         .references = 1,
         .name = name,
         .birth_order = birth_order,
-        .probation = birth_order > TRUSTED_BIRTHS && !ledger_is_strict ? PROBATION_WEIGHT : 0,
+        .probation = birth_order > TRUSTED_BIRTHS && !ledger_is_strict ? PROBATION_CALLS : 0,
     };
     handle_map_put(&communicators, (uintptr_t)handle, made);
     return made;
@@ -144,7 +141,8 @@ void communicator_add(MPI_Comm parent_handle, MPI_Comm handle) {
         origin = name_orphan(handle);
     struct communicator *made = record(handle, rank, size, origin.name, origin.birth_order);
 
-    if (ledger_is_strict && made->birth_order > BIRTHS_WITHOUT_SPARES && size > 1) {
+    /* Strict mode allows no probation, so the short-lived pass their groups on instead. */
+    if (ledger_is_strict && made->birth_order > TRUSTED_BIRTHS && size > 1) {
         made->spare = spare_claim(handle, list_members(handle, size), size, made->name);
         made->group = spare_group(made->spare);
     }
@@ -213,9 +211,8 @@ static enum density find_density(const struct communicator *communicator) {
 
 enum route communicator_weigh(struct communicator *communicator, size_t bytes, bool is_persistent) {
     if (communicator->probation > 0 && !is_persistent) {
-        communicator->probation -= MIN(communicator->probation, MAX(bytes, LEAST_CALL_WEIGHT));
-        if (communicator->probation > 0)
-            return ON_PROBATION;
+        communicator->probation--;
+        return ON_PROBATION;
     }
     if (communicator->density == DENSITY_UNKNOWN)
         communicator->density = find_density(communicator);

@@ -30,8 +30,8 @@ struct communicator {
     uint64_t birth_order; /* How many came before it, among its siblings and its ancestors'. */
     uint64_t children;
     uint64_t persistent_requests;
-    size_t probation; /* The weight of calls that MPI is still to get. */
-    bool lacks_group; /* For good. */
+    unsigned probation; /* The calls that MPI is still to get. */
+    bool lacks_group;   /* For good. */
 };
 
 /* NULL unless every rank has joined colld. */

@@ -54,7 +54,7 @@ static bool cuda_bind(void *library) {
            BIND(cuda.current_context, library, "cuCtxGetCurrent") &&
            BIND(cuda.find_device, library, "cuDeviceGet") &&
            BIND(cuda.hold_primary, library, "cuDevicePrimaryCtxRetain") &&
-           BIND(cuda.drop_primary, library, "cuDevicePrimaryCtxRelease_v2") &&
+           BIND(cuda.drop_primary, library, "cuDevicePrimaryCtxRelease") &&
            BIND(cuda.push_context, library, "cuCtxPushCurrent_v2") &&
            BIND(cuda.pop_context, library, "cuCtxPopCurrent_v2") &&
            BIND(cuda.copy, library, "cuMemcpy") &&

@@ -10,7 +10,8 @@ struct hands {
     struct operand *operands; /* Room for 2 * (members + 1). */
 };
 
-/* Data movement: copies one member's input into its cells, unless its readers can reach it. */
+/* Data movement: copies one member's input into its cells, unless its readers go straight to it.
+ * Here and below, an input that pours is zeroed by the last task that needs it. */
 void transfer_fill(const struct chunk *chunk, uint32_t member);
 
 /* A turn in a reduction: folds the inputs of members [first, end) onto the partial result. */

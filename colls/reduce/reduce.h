@@ -65,6 +65,7 @@ static inline void copy_cached(void *to, const void *from, size_t bytes) {
 void pour_fold(const struct reducer *reducer, const struct operand *sources, size_t source_count,
                const struct operand *targets, size_t target_count, size_t count);
 
+/* At least one of the two pours. */
 void pour_bulk(struct operand to, struct operand from, size_t bytes);
 
 /* copy_bulk with operands of any form. */

@@ -179,17 +179,7 @@ static void churn(MPI_Comm parent, int rounds, int salt) {
     }
 }
 
-static void check_late_but_heavy(void) {
-    static char data[1 << 20];
-    MPI_Comm heavy;
-    MPI_Comm_dup(WORLD, &heavy);
-    data[sizeof data - 1] = rank == 0;
-    MPI_Bcast(data, sizeof data, MPI_CHAR, 0, heavy);
-    CHECK(data[sizeof data - 1] == 1);
-    MPI_Comm_free(&heavy);
-}
-
-/* The last communicators come late, but earn a group. */
+/* The last communicator comes late, but lasts. */
 void check_churn(void) {
     note("short-lived communicators");
     int files = count_shared_files();
@@ -202,7 +192,6 @@ void check_churn(void) {
         expect_sum(lasting);
     }
     MPI_Comm_free(&lasting);
-    check_late_but_heavy();
 }
 
 enum { HOP_BOUND_INTS = 8 << 10, THIN_RANKS = 4 };

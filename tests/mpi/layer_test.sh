@@ -128,11 +128,10 @@ test_the_report_gives_each_reason_to_fall_back() {
     start_daemon a
     COLLD_MPI_REPORT=1 expect_status 0 run_on "a a a" fallbacks churn
     expect_report "\
-bcast 3 offloaded
-allreduce $((3 * (5 + 45 + 1))) offloaded
+allreduce $((3 * (61 + 44 + 1))) offloaded
 allreduce 3 left to MPI: the communicator has one rank
 allreduce 3 left to MPI: it is an intercommunicator, or reaches outside MPI_COMM_WORLD
-allreduce $((3 * (195 + 255))) left to MPI: the communicator is one of many, and has had few calls
+allreduce $((3 * (139 + 256))) left to MPI: the communicator is one of many, and has had few calls
 allreduce 6 left to MPI: some rank could not make the communicator's group
 neighbor_allgather 3 left to MPI: colld has no neighborhood collectives"
 }

@@ -149,7 +149,7 @@ int cuDevicePrimaryCtxRetain(void **context, int handle) {
     return 0;
 }
 
-int cuDevicePrimaryCtxRelease_v2(int handle) {
+int cuDevicePrimaryCtxRelease(int handle) {
     if (handle != HANDLE || --primary_holds != 0)
         abort();
     return 0;
