@@ -9,31 +9,36 @@ enum { TRIALS = 15, MESSAGE_BYTES = 4 << 20 };
 
 #define WORLD MPI_COMM_WORLD
 
-/* The median time of `statement`, in nanoseconds. */
-#define TIME(repeats, statement)                                    \
-    ({                                                              \
-        double times[TRIALS];                                       \
-        for (int trial = 0; trial < TRIALS; trial++) {              \
-            double start = MPI_Wtime();                             \
-            for (int repeat = 0; repeat < (repeats); repeat++)      \
-                (statement);                                        \
-            times[trial] = (MPI_Wtime() - start) * 1e9 / (repeats); \
-        }                                                           \
-        qsort(times, TRIALS, sizeof *times, compare_times);         \
-        times[TRIALS / 2];                                          \
+#define TIME_ONCE(repeats, statement)                      \
+    ({                                                     \
+        double start = MPI_Wtime();                        \
+        for (int repeat = 0; repeat < (repeats); repeat++) \
+            (statement);                                   \
+        (MPI_Wtime() - start) * 1e9 / (repeats);           \
     })
+
+#define MEDIAN(measurement)                                   \
+    ({                                                        \
+        double values[TRIALS];                                \
+        for (int trial = 0; trial < TRIALS; trial++)          \
+            values[trial] = (measurement);                    \
+        qsort(values, TRIALS, sizeof *values, compare_times); \
+        values[TRIALS / 2];                                   \
+    })
+
+/* In nanoseconds. */
+#define TIME(repeats, statement) MEDIAN(TIME_ONCE(repeats, statement))
 
 static int compare_times(const void *left, const void *right) {
     return (*(const double *)left > *(const double *)right) -
            (*(const double *)left < *(const double *)right);
 }
 
-#define COMPARE(name, through_mpi, directly)                                            \
-    do {                                                                                \
-        double slow = TIME(20000, through_mpi), fast = TIME(20000, directly);           \
-        printf("%-16s %6.0f ns through MPI, %4.0f ns more than directly\n", name, slow, \
-               slow - fast);                                                            \
-    } while (0)
+/* The two take turns, since the machine's pace can change by more than their difference. */
+#define COMPARE(name, through_mpi, directly)                                  \
+    printf("%-16s %6.0f ns through MPI, %4.0f ns more than directly\n", name, \
+           TIME(20000, through_mpi),                                          \
+           MEDIAN(TIME_ONCE(5000, through_mpi) - TIME_ONCE(5000, directly)))
 
 static void compare_with_the_api(void) {
     colld_group *group;
