@@ -102,11 +102,3 @@ bool call_is_bound(const struct call *call, uint32_t member, enum side side) {
     return (reach == REACH_SHARED || reach == REACH_STAGED) && !recipe_is_local(recipe) &&
            !converts && has_own_cells && !adds;
 }
-
-bool call_pours_own_block(const struct call *call, uint32_t member) {
-    const struct collective_info *info = call->recipe.info;
-    const struct buffer *buffers = call->buffers[member];
-    return buffers[SIDE_IN].form == FORM_TAKEN && buffers[SIDE_OUT].reach != REACH_NONE &&
-           !info->reduces && !collective_has_many_readers(info) &&
-           call_is_bound(call, member, SIDE_IN);
-}

@@ -57,7 +57,3 @@ uint32_t call_participant_end(const struct call *call, uint32_t member);
 
 /* Whether the plan works straight on this buffer, so that it bypasses the slot. */
 bool call_is_bound(const struct call *call, uint32_t member, enum side side);
-
-/* Whether the drain pours the block that a member gives itself straight out of its bound input. The
- * plan, which sends that block nowhere, is then given the block's cell. */
-bool call_pours_own_block(const struct call *call, uint32_t member);

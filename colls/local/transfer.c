@@ -85,7 +85,7 @@ static void drain_movement(const struct chunk *chunk, uint32_t member) {
                      reads_last(call, member) ? form_of(call, source, SIDE_IN) : FORM_ELEMENTS);
         else if (source == rank && call_is_bound(call, member, SIDE_IN))
             copy_out(call, member, piece, chunk_piece(chunk, member, SIDE_IN, rank),
-                     call_pours_own_block(call, member) ? FORM_TAKEN : FORM_ELEMENTS);
+                     form_of(call, member, SIDE_IN));
         else
             copy_out(call, member, piece,
                      (struct extent){chunk_cell(chunk, member, SIDE_OUT, source), piece.bytes},
@@ -233,13 +233,15 @@ static void drain_reduction(const struct chunk *chunk, uint32_t member) {
     fold_output(&fold, chunk, member);
 }
 
-/* The plan has read it where it lies. */
+/* The plan has read it where it lies. A block that the member gave itself went with its output. */
 static void zero_bound_input(const struct chunk *chunk, uint32_t member) {
     const struct call *call = chunk->call;
+    const struct collective_info *info = call->recipe.info;
+    bool took_own = !info->reduces && reach_of(call, member, SIDE_OUT) != REACH_NONE;
     for (uint32_t block = 0; block < block_count(call, SIDE_IN); block++) {
         struct extent piece = chunk_piece(chunk, member, SIDE_IN, block);
-        bool is_own = block == rank_of(call, member) || !call->recipe.info->sides[SIDE_IN].per_rank;
-        if (piece.bytes > 0 && !(is_own && call_pours_own_block(call, member)))
+        bool is_own = block == rank_of(call, member) || !info->sides[SIDE_IN].per_rank;
+        if (piece.bytes > 0 && !(is_own && took_own))
             memset(piece.data, 0, piece.bytes);
     }
 }

@@ -34,6 +34,14 @@ static size_t cell_bytes(const struct chunk *chunk, uint32_t source, uint32_t ta
            recipe->reducer.partial_bytes;
 }
 
+/* The drain pours the block that a member gives itself straight out of the input. Where no other
+ * rank needs it, the plan is given its cell, and so has nothing to copy. */
+static bool ignores_own_block(const struct call *call, uint32_t member) {
+    const struct collective_info *info = call->recipe.info;
+    return call->buffers[member][SIDE_IN].form == FORM_TAKEN && !info->reduces &&
+           !collective_has_many_readers(info);
+}
+
 /* A block of a vector is a share of its one cell. */
 static void add_share(const struct binding *binding, int block, enum side side,
                       struct extents *extents) {
@@ -62,7 +70,7 @@ static void add_cells(const struct binding *binding, uint32_t block, enum side s
         uint32_t rank = partition->rank_at[at];
         size_t bytes = many == SIDE_IN ? cell_bytes(chunk, hub, rank, extents)
                                        : cell_bytes(chunk, rank, hub, extents);
-        if (in_buffer && !(rank == hub && call_pours_own_block(chunk->call, binding->leader)))
+        if (in_buffer && !(rank == hub && ignores_own_block(chunk->call, binding->leader)))
             extents_add(extents, chunk_piece(chunk, binding->leader, side, rank));
         else
             extents_add(extents,
@@ -86,7 +94,7 @@ static void add_pairs(const struct binding *binding, uint32_t block, enum side s
             uint32_t peer = side == SIDE_IN ? target : source;
             size_t bytes = cell_bytes(chunk, source, target, extents);
             if (call_is_bound(chunk->call, member, side) &&
-                !(source == target && call_pours_own_block(chunk->call, member)))
+                !(source == target && ignores_own_block(chunk->call, member)))
                 extents_add(extents, chunk_piece(chunk, member, side, peer));
             else
                 extents_add(extents, (struct extent){chunk_cell(chunk, member, side, peer), bytes});
