@@ -11,6 +11,8 @@ cc_library(
     name = name,
     size = "medium",
     srcs = [name + ".c"],
+    # The matrix takes long under the sanitizers, where the property test draws from the same calls.
+    tags = ["no-sanitize"] if name == "matrix_test" else [],
     deps = deps,
 ) for name, deps in {
     "catalogue_test": [

@@ -2,6 +2,8 @@
     name = name,
     size = size,
     srcs = [name + ".c"],
+    # The proofs take long under the sanitizers, where other suites run the same code.
+    tags = ["no-sanitize"] if name == "proof_test" else [],
     deps = [
         "//colls/algorithms",
         "//colls/plan",
